@@ -1,0 +1,1 @@
+"""Wave buoys: formats, quality and matching in time."""

@@ -1,0 +1,31 @@
+"""Errors that users can mend. The command line prints them without a traceback."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class WavelensError(Exception):
+    """Something is wrong with the input or the settings; the message says how to mend it."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What is wrong with one file, and how to mend it."""
+
+    file: str
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.cause}. {self.remedy}."
+
+
+class BadFileError(WavelensError):
+    """A file cannot be used. `cause` is a clause and `remedy` a sentence, with no full stops."""
+
+    def __init__(self, path: Path | str, cause: str, remedy: str) -> None:
+        super().__init__(path, cause, remedy)
+        self.fault = Fault(str(path), cause, remedy)
+
+    def __str__(self) -> str:
+        return str(self.fault)

@@ -1,0 +1,1 @@
+"""X-band radar: formats, spectra, quality and the simulator."""

@@ -1,0 +1,1 @@
+"""The training loop and the splits that every task shares."""

@@ -1,0 +1,95 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor, nn
+
+from wavelens.errors import WavelensError
+from wavelens.progress import track
+from wavelens.training.recipe import Recipe
+
+
+class Objective(Protocol):
+    """A task's examples, already on the device, and what to minimise over them."""
+
+    def __len__(self) -> int:
+        """The number of training examples in an epoch."""
+
+    def loss(self, network: nn.Module, examples: Tensor) -> Tensor:
+        """The loss of the examples with these indices. Augment with torch's global generator."""
+
+    def validation_error(self, network: nn.Module) -> float:
+        """The error on the validation examples; lower is better."""
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    loss: float
+    validation_error: float
+
+
+def pick_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it: emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def learning_rate(recipe: Recipe, progress: float) -> float:
+    """A linear warm-up into a cosine decay; `progress` runs from 0 to 1."""
+    if progress < recipe.warmup_share:
+        return recipe.learning_rate * progress / recipe.warmup_share
+    decayed = (progress - recipe.warmup_share) / (1 - recipe.warmup_share)
+    span = recipe.learning_rate - recipe.final_learning_rate
+    return recipe.final_learning_rate + span * (1 + math.cos(math.pi * decayed)) / 2
+
+
+def fit(
+    build: Callable[[], nn.Module], objective: Objective, recipe: Recipe, device: torch.device
+) -> tuple[nn.Module, list[Epoch]]:
+    """Build a network from the seed and train it. Returns it as of its last epoch."""
+    torch.manual_seed(recipe.seed)
+    network = build().to(device)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
+    steps = math.ceil(len(objective) / recipe.batch_size)
+    history = []
+    for epoch in track(range(recipe.epochs), "Training", recipe.epochs):
+        network.train()
+        total = torch.zeros((), device=device)
+        batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)
+        for step, examples in enumerate(batches, start=epoch * steps):
+            progress = (step + 0.5) / (recipe.epochs * steps)
+            optimiser.param_groups[0]["lr"] = learning_rate(recipe, progress)
+            with mixed_precision(device):
+                loss = objective.loss(network, examples)
+            optimiser.zero_grad()
+            loss.backward()
+            if recipe.gradient_clip:
+                nn.utils.clip_grad_norm_(network.parameters(), recipe.gradient_clip, foreach=True)
+            optimiser.step()
+            total += loss.detach()
+
+        # Read once an epoch: reading the loss makes the host wait for the device.
+        mean_loss = total.item() / steps
+        if not math.isfinite(mean_loss):
+            raise WavelensError(
+                f"Training stopped: the loss is {mean_loss} in epoch {epoch + 1}. "
+                "Lower learning_rate in params.yaml."
+            )
+        network.eval()
+        with torch.no_grad():
+            history.append(Epoch(epoch + 1, mean_loss, objective.validation_error(network)))
+    return network, history

@@ -1,0 +1,25 @@
+"""How to train. Kept apart from the loop so that reading settings does not import torch."""
+
+from dataclasses import dataclass
+
+from wavelens.limits import require_at_least, require_positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """AdamW under a cosine schedule. Each task's settings extend this."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    final_learning_rate: float = 1e-5
+    weight_decay: float = 1e-4
+    warmup_share: float = 0.0
+    gradient_clip: float = 0.0  # largest norm; 0 leaves gradients alone
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_positive(self, "epochs", "batch_size", "learning_rate")
+        require_at_least(self, 0, "final_learning_rate", "weight_decay", "gradient_clip", "seed")
+        if not 0 <= self.warmup_share < 1:
+            raise ValueError("warmup_share must be at least 0 and below 1")
