@@ -1,3 +1,16 @@
 """Sea state from radar."""
 
+import os
+
 __version__ = "0.1.0"
+
+# The libraries below report usage unless told not to before they are imported.
+for _name, _off in {
+    "DO_NOT_TRACK": "1",
+    "DVC_NO_ANALYTICS": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+}.items():
+    os.environ.setdefault(_name, _off)

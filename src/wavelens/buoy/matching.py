@@ -1,0 +1,40 @@
+"""The buoy's wave height at the radar's times."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens.limits import require_at_least
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchSettings:
+    tolerance_min: float = 30.0
+    longest_gap_min: float = 90.0
+
+    def __post_init__(self) -> None:
+        require_at_least(self, 0, "tolerance_min", "longest_gap_min")
+
+
+def match_labels(times: Array, label_times: Array, hs: Array, settings: MatchSettings) -> Array:
+    """NaN where no label lies within the tolerance. `label_times` is sorted; both are datetime64.
+
+    Between two close labels the height is interpolated. Beside a gap it is the nearest label's.
+    """
+    if not len(label_times):
+        return np.full(len(times), np.nan)
+    minute = np.timedelta64(1, "m")
+    after = np.searchsorted(label_times, times).clip(max=len(label_times) - 1)
+    before = (after - 1).clip(min=0)
+    since, until = (times - label_times[before]) / minute, (label_times[after] - times) / minute
+
+    nearest = hs[np.where(np.abs(since) <= np.abs(until), before, after)]
+    between = (since > 0) & (until > 0) & (since + until <= settings.longest_gap_min)
+    share = np.divide(since, since + until, out=np.zeros(len(times)), where=between)
+    matched = np.where(between, hs[before] + share * (hs[after] - hs[before]), nearest)
+    close = np.minimum(np.abs(since), np.abs(until)) <= settings.tolerance_min
+    return np.where(close, matched, np.nan)

@@ -1,0 +1,68 @@
+"""Results remembered by the content of the files that they came from."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import xxhash
+
+SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS digests (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
+CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB);
+"""
+
+
+def fingerprint(*parts: object) -> str:
+    """A short name for values whose repr says all about them."""
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
+
+
+def file_stamp(path: Path) -> str:
+    """Changes whenever the file is written, even if its modification time is put back."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+class Cache:
+    """Safe to delete at any time. With no path it lasts only as long as the object."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        # SQLite keeps an unnamed database on disk once it grows, and deletes it on closing.
+        self._database = sqlite3.connect(path or "", timeout=60, isolation_level=None)
+        self._database.executescript(SCHEMA)
+
+    def __del__(self) -> None:
+        self._database.close()
+
+    def digest(self, files: Iterable[Path]) -> str:
+        """Of the files' content. A file is read again only after it was written."""
+        return fingerprint(*map(self._file_digest, files))
+
+    def __contains__(self, key: str) -> bool:
+        return self._first("SELECT 1 FROM results WHERE key = ?", key) is not None
+
+    def __getitem__(self, key: str) -> Any:
+        return msgpack.unpackb(self._first("SELECT value FROM results WHERE key = ?", key))
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._database.execute("REPLACE INTO results VALUES (?, ?)", (key, msgpack.packb(value)))
+
+    def _file_digest(self, file: Path) -> str:
+        known = bytes(file.absolute()), file_stamp(file)
+        digest: str | None = self._first("SELECT digest FROM digests WHERE path = ? AND stamp = ?", *known)
+        if digest is None:
+            with file.open("rb") as stream:
+                digest = hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
+            self._database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (*known, digest))
+        return digest
+
+    def _first(self, query: str, *values: object) -> Any:
+        row = self._database.execute(query, values).fetchone()
+        return row[0] if row else None

@@ -1,0 +1,35 @@
+"""Errors of wave heights."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# The paper's sea states, by the buoy's height: above the first bound and up to the second.
+BANDS_M = {"low": (0.0, 2.5), "medium": (2.5, 4.0), "high": (4.0, np.inf)}
+
+
+def height_errors(estimated: Array, measured: Array) -> dict[str, float]:
+    """Those that the data defines. The scatter index is the unbiased RMSE over the mean height."""
+    errors: dict[str, float] = {"count": len(measured)}
+    if len(measured):
+        difference = estimated - measured
+        errors["rmse"] = float(np.sqrt(np.mean(difference**2)))
+        errors["bias"] = float(difference.mean())
+        errors["mae"] = float(np.abs(difference).mean())
+        errors["scatter_index"] = float(difference.std() / measured.mean())
+        if np.ptp(estimated) and np.ptp(measured):
+            errors["correlation"] = float(np.corrcoef(estimated, measured)[0, 1])
+    return errors
+
+
+def banded_height_errors(estimated: Array, measured: Array) -> dict[str, float]:
+    """Overall, then in each band under names such as `high_rmse`."""
+    errors = height_errors(estimated, measured)
+    for band, (low, high) in BANDS_M.items():
+        inside = (measured > low) & (measured <= high)
+        in_band = height_errors(estimated[inside], measured[inside])
+        errors |= {f"{band}_{name}": value for name, value in in_band.items()}
+    return errors

@@ -1,0 +1,63 @@
+"""Finding input files, and writing output files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wavelens.errors import WavelensError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What people and their systems keep beside data.
+BYSTANDERS = ("readme", "license", "licence", "thumbs.db", "desktop.ini", "~$", ".", "__macosx")
+
+
+def list_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, in the order given, with each folder's files sorted by name."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            files += sorted(_walk(path))
+        elif path.is_file():
+            files.append(path)
+        else:
+            raise WavelensError(f"{path}: no such file or folder.")
+    return list(dict.fromkeys(files))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for entry in os.scandir(folder):
+        if entry.name.lower().startswith(BYSTANDERS):
+            continue
+        if entry.is_dir():
+            yield from _walk(Path(entry))
+        elif entry.is_file() or entry.is_symlink():
+            yield Path(entry)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` on success, so that nobody reads half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    """Times as ISO 8601 in UTC, and text that a spreadsheet will not take for a formula."""
+    table = table.copy()
+    for name, column in table.items():
+        if column.dtype.kind == "M":
+            stamps = column.dt.strftime("%Y-%m-%dT%H:%M:%S.%f")
+            table[name] = stamps.str.replace(r"\.?(000)+$", "", regex=True) + "Z"
+        elif column.dtype == "str":
+            table[name] = column.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+    with replacing(path) as scratch:
+        table.to_csv(scratch, index=False)

@@ -1,0 +1,135 @@
+"""A site project: where its files are, and how a new one is made."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from wavelens import __version__
+from wavelens.errors import WavelensError
+
+TEMPLATE = Path(__file__).parent / "template"
+DATA_FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
+VERSION_FILE = ".wavelens-version"
+UNVERSIONED = ("/.wavelens/", "/data/inbox/", "/mlartifacts/", "/mlflow.db*", "/dvc_plots/")
+DVC_CONFIG = """\
+[core]
+    analytics = false
+    check_update = false
+    autostage = true
+"""
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def find(cls) -> Self | None:
+        """The project around the working directory, if there is one."""
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            if (folder / VERSION_FILE).is_file():
+                project = cls(folder)
+                project.stamp_version()
+                return project
+        return None
+
+    @classmethod
+    def require(cls) -> Self:
+        if project := cls.find():
+            return project
+        raise WavelensError("This is not inside a project. Make one with `wavelens init DIR`.")
+
+    @classmethod
+    def create(cls, root: Path) -> Self:
+        """Make a project, or complete one: files that exist are kept."""
+        project = cls(root.absolute())
+        project.make_data_folders()
+        for name in ("dvc.yaml", "params.yaml"):
+            if not (root / name).exists():
+                (root / name).write_bytes((TEMPLATE / name).read_bytes())
+        project.stamp_version()
+        with (root / ".gitignore").open("a+", encoding="utf-8") as ignored:
+            ignored.seek(0)
+            present = ignored.read()
+            ignored.write("\n" if present[-1:].strip() else "")
+            ignored.writelines(f"{line}\n" for line in UNVERSIONED if line not in present.splitlines())
+
+        new_repository = not (root / ".git").exists()
+        if new_repository:
+            project.run("git", "init", "--quiet", "--initial-branch=main")
+        if not (root / ".dvc").exists():
+            project.dvc("init", "--quiet")
+            (root / ".dvc" / "config").write_text(DVC_CONFIG, encoding="utf-8")
+        project.version_raw_data()
+        if new_repository:
+            # DVC's experiments need a commit to start from, even where git has no identity yet.
+            own = (".dvc", ".dvcignore", ".gitignore", VERSION_FILE, "dvc.yaml", "params.yaml")
+            project.run("git", "add", *own)
+            identity = ("-c", "user.name=wavelens", "-c", "user.email=", "-c", "commit.gpgsign=false")
+            project.run("git", *identity, "commit", "--quiet", "--message=Start a wavelens project")
+        return project
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def raw(self) -> Path:
+        return self.root / "data" / "raw"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "data" / "inbox"
+
+    def processed(self, name: str) -> Path:
+        return self.root / "data" / "processed" / name
+
+    def model(self, task: str) -> Path:
+        return self.root / "models" / task
+
+    def report(self, name: str) -> Path:
+        return self.root / "reports" / name
+
+    @property
+    def in_experiment(self) -> bool:
+        return "DVC_EXP_BASELINE_REV" in os.environ
+
+    @property
+    def home(self) -> Path:
+        """Where the stores are. A queued experiment runs in a copy of the project without them."""
+        return Path(os.environ.get("DVC_ROOT", self.root)) if self.in_experiment else self.root
+
+    @property
+    def state(self) -> Path:
+        """What wavelens keeps for itself, outside DVC's outputs."""
+        return self.home / ".wavelens"
+
+    @property
+    def cache(self) -> Path:
+        return self.state / "cache.db"
+
+    def stamp_version(self) -> None:
+        """Every stage depends on this file, so an upgrade reruns the pipeline."""
+        stamp = self.root / VERSION_FILE
+        if not stamp.exists() or stamp.read_text(encoding="utf-8").strip() != __version__:
+            stamp.write_text(f"{__version__}\n", encoding="utf-8")
+
+    def make_data_folders(self) -> None:
+        for parent in (self.raw, self.inbox):
+            for folder in DATA_FOLDERS:
+                (parent / folder).mkdir(parents=True, exist_ok=True)
+
+    def version_raw_data(self) -> None:
+        self.make_data_folders()
+        self.dvc("add", "--quiet", "data/raw")
+
+    def dvc(self, *arguments: str) -> None:
+        self.run(sys.executable, "-m", "dvc", *arguments)
+
+    def run(self, *command: str) -> None:
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise WavelensError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")

@@ -1,0 +1,5 @@
+"""QARTOD's quality flags."""
+
+PASS = 1
+SUSPECT = 3
+FAIL = 4

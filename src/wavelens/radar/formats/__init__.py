@@ -1,0 +1,1 @@
+"""One module per radar format. `wavelens.radar.reader` chooses among them."""

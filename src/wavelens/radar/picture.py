@@ -1,0 +1,59 @@
+"""A picture of one recording, to check zones and data by eye."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wavelens.files import replacing
+from wavelens.radar.dispersion import intrinsic_frequency
+from wavelens.radar.extraction import extract, points_of
+from wavelens.radar.quality import judge
+from wavelens.radar.sequence import Array, ImageSequence
+from wavelens.radar.settings import ExtractSettings
+
+SHOWN_POINTS = 256
+
+
+def draw(
+    sequences: Iterable[ImageSequence], settings: ExtractSettings, depth_m: float, path: Path
+) -> None:
+    """For each zone, its middle frame above its strongest points."""
+    panels = []
+    for sequence in sequences:
+        frames = sequence.load()
+        panels.append((sequence, frames[len(frames) // 2], extract(sequence, settings)))
+
+    figure = Figure(figsize=(5 * len(panels), 9), layout="constrained")
+    columns = figure.subplots(2, len(panels), squeeze=False).T
+    for (image, spectrum), (sequence, frame, record) in zip(columns, panels, strict=True):
+        _draw_frame(image, sequence, frame)
+        _draw_points(spectrum, points_of(record)[:SHOWN_POINTS], sequence, depth_m)
+        reason = judge(record, depth_m).reason or "passes the quality checks"
+        spectrum.set_title(textwrap.fill(reason, 60), fontsize="small")
+    start = "undated" if np.isnat(sequence.start) else f"{sequence.start} UTC"
+    figure.suptitle(start + (" (simulated)" if sequence.simulated else ""))
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=100)
+
+
+def _draw_frame(axes: Axes, sequence: ImageSequence, frame: Array) -> None:
+    seen = frame[np.isfinite(frame)]
+    dark, bright = np.percentile(seen, [1, 99]) if seen.size else (0, 1)
+    axes.pcolormesh(sequence.x, sequence.y, frame, cmap="gray", vmin=dark, vmax=bright)
+    axes.set(title=f"Zone {sequence.zone}", xlabel="East (m)", ylabel="North (m)", aspect="equal")
+
+
+def _draw_points(axes: Axes, points: Array, sequence: ImageSequence, depth_m: float) -> None:
+    k = np.linspace(0, np.pi / sequence.grid.dx_m, 200)
+    nyquist = np.pi / sequence.grid.rotation_time_s
+    shell = np.abs((intrinsic_frequency(k, depth_m) + nyquist) % (2 * nyquist) - nyquist)
+    axes.plot(k, shell, color="tab:orange", label=f"Waves in {depth_m:g} m of still water")
+    sizes = 2 + 60 * points[:, 3] / (points[:, 3].max(initial=0) or 1)
+    wavenumbers = np.hypot(points[:, 0], points[:, 1])
+    axes.scatter(wavenumbers, points[:, 2], sizes, alpha=0.5, linewidths=0, label="Strongest points")
+    axes.set(xlabel="Wavenumber (rad/m)", ylabel="Frequency (rad/s)", ylim=(0, nyquist))
+    axes.legend(loc="lower right")

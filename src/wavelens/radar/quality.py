@@ -1,0 +1,85 @@
+"""Whether a sequence can be trusted for a wave height, and if not, why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.radar.dispersion import FITTED_POINTS, fit_shell
+from wavelens.radar.extraction import Record, points_of
+from wavelens.radar.sequence import Grid
+
+FEWEST_FRAMES = 16
+
+# Limits as (suspect, fail). All are ratios, so that they hold for any receiver.
+LOST_FRAMES = (0.15, 0.25)
+BLIND_CELLS = (0.4, 0.6)
+SATURATED_CELLS = (0.05, 0.15)
+STREAKED_CELLS = (0.12, 0.25)
+DRIFT_TO_WAVES = (2.5, 5.0)
+OFF_SHELL = (0.75, 0.85)
+# Noise that lingers from turn to turn gathers where the shell meets the frequency cut-off.
+LINGERING_DRIFT, LINGERING_OFF_SHELL = 1.2, (0.3, 0.45)
+
+# These choose only the words.
+NOISE_PEAK = 3.0  # the strongest points of mere noise stand this far above the 256th
+TARGET_SPREAD = 0.9  # standard deviation over interquartile range; 0.74 for a Gaussian
+
+
+@dataclass(frozen=True)
+class Verdict:
+    quality: int
+    reason: str
+
+
+def unfit_for_height(record: Record) -> str:
+    """Why no model could give a height, whatever the images show; empty if one could."""
+    reasons = []
+    if record["moving"]:
+        reasons.append("the platform is moving, which shifts the spectrum and the shadows")
+    if record["frames"] < FEWEST_FRAMES:
+        reasons.append(f"{record['frames']} frames are too few for a wave height (at least {FEWEST_FRAMES})")
+    return "; ".join(reasons)
+
+
+def judge(record: Record, depth_m: float) -> Verdict:
+    if reason := unfit_for_height(record):
+        return Verdict(FAIL, reason)
+    reasons = []
+    for value, (suspect, fail), reason in _measures(record, depth_m):
+        if value > fail:
+            return Verdict(FAIL, reason)  # the later checks would only see its consequences
+        if value > suspect:
+            reasons.append(reason)
+    return Verdict(SUSPECT if reasons else PASS, "; ".join(reasons))
+
+
+def _measures(record: Record, depth_m: float) -> Iterator[tuple[float, tuple[float, float], str]]:
+    losses = {kind: record[f"{kind}_frames"] for kind in ("missing", "blank", "frozen")}
+    lost = sum(losses.values())
+    kinds = " or ".join(kind for kind, share in losses.items() if share)
+    yield lost, LOST_FRAMES, f"{lost:.0%} of the frames are {kinds}"
+    for name, limits, words in (
+        ("blind_cells", BLIND_CELLS, "of the zone is blank or outside the scan"),
+        ("saturated_cells", SATURATED_CELLS, "of the samples are saturated"),
+        ("streaked_cells", STREAKED_CELLS, "of the samples are hit by interference"),
+    ):
+        yield record[name], limits, f"{record[name]:.0%} {words}"
+
+    points, slow = points_of(record), points_of(record, "slow_points")
+    if not points[:, 3].any():
+        yield 1, OFF_SHELL, "no wave signal: nothing moves"
+        return
+    patterned = slow[slow[:, :2].any(axis=1)]  # the whole image brightening is harmless
+    drift = patterned[:FITTED_POINTS, 3].sum() / points[:FITTED_POINTS, 3].sum()
+    compact = record["intensity_spread"] > TARGET_SPREAD * (record["intensity_p75"] - record["intensity_p25"])
+    culprit = "moving targets" if compact else "rain"
+    yield drift, DRIFT_TO_WAVES, f"drifting echoes outweigh the waves, probably {culprit}"
+
+    off_shell = 1 - fit_shell(points, Grid.of(record), depth_m).share
+    if points[:8, 3].mean() < NOISE_PEAK * points[:256, 3].min():
+        reason = "little or no wave signal: calm, too little wind, or rain"
+    else:
+        reason = "too little energy on the dispersion shell: interference, moving targets or a wrong depth"
+    yield off_shell, LINGERING_OFF_SHELL if drift > LINGERING_DRIFT else OFF_SHELL, reason

@@ -1,0 +1,114 @@
+"""The one way in for radar data: paths to sources, and a source to its sequences."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from wavelens.errors import BadFileError, Fault
+from wavelens.progress import track
+from wavelens.radar.formats import arrays, netcdf
+from wavelens.radar.formats.source import Source, Station, reading
+from wavelens.radar.formats.stream import cut_recordings
+from wavelens.radar.sequence import UNNUMBERED, Array, ImageSequence
+from wavelens.radar.settings import RadarSettings
+
+FORMATS = {
+    "netcdf": re.compile(r"\.(nc4?|cdf|netcdf)$"),
+    "wamos": re.compile(r"\.pol(\.(zst|gz|bz2|xz))?$"),
+    "cube": re.compile(r"\.np[yz]$"),
+    "images": re.compile(r"\.(png|jpe?g|tiff?|bmp|pgm)$"),
+}
+REFUSED = {
+    re.compile(r"\.df-?047$"): (
+        "Miros DF-047 has no public specification",
+        "Export it as polar netCDF",
+    ),
+    re.compile(r"\.(pkl|pickle)$"): (
+        "it is pickled, and pickles can run code",
+        "If you trust it, load it yourself and save the cube alone with numpy.save",
+    ),
+    re.compile(r"\.mat$"): (
+        "MATLAB files are not read",
+        "Load it with scipy.io.loadmat and save the cube with numpy.save",
+    ),
+    re.compile(""): (
+        "its name ends in no radar format",
+        "Give netCDF (.nc), WaMoS (.pol), cubes (.npy, .npz) or a folder of image frames",
+    ),
+}
+
+
+def find_sources(files: Iterable[Path], radar: RadarSettings) -> tuple[list[Source], list[Fault]]:
+    by_format: dict[str, list[Path]] = defaultdict(list)
+    faults = []
+    for file in files:
+        name = file.name.lower()
+        if found := next((key for key, ending in FORMATS.items() if ending.search(name)), None):
+            by_format[found].append(file)
+        else:
+            why = next(why for ending, why in REFUSED.items() if ending.search(name))
+            faults.append(Fault(str(file), *why))
+
+    sources = [Source(key, (file,)) for key in ("netcdf", "cube") for file in by_format[key]]
+    folders = defaultdict(list)
+    for file in by_format["images"]:
+        folders[file.parent].append(file)
+    sources += [Source("images", tuple(frames)) for frames in folders.values()]
+    if by_format["wamos"]:
+        sources += _cut_stream(by_format["wamos"], radar, faults)
+    return sources, faults
+
+
+def read_sequences(source: Source, station: Station) -> Iterator[ImageSequence]:
+    """Load each sequence before asking for the next: the file is open only until then."""
+    with reading(source.path):
+        for sequence in _reader(source.format)(source, station):
+            if len(sequence.seconds) < sequence.grid.frames / 2:
+                cause = "its times have gaps where over half of the frames should be"
+                raise BadFileError(source.path, cause, "Keep one recording in a file or folder")
+            load = partial(_load, source.path, sequence.load)
+            yield replace(sequence, load=load, zone=_zone_number(sequence, station.radar))
+
+
+def _reader(format_name: str) -> Callable[[Source, Station], Iterator[ImageSequence]]:
+    if format_name == "wamos":
+        from wavelens.radar.formats import wamos  # slow to load, and most runs need none
+
+        return wamos.read
+    readers = {"netcdf": netcdf.read, "cube": arrays.read_cube, "images": arrays.read_images}
+    return readers[format_name]
+
+
+def _load(path: Path, load: Callable[[], Array]) -> Array:
+    with reading(path):
+        return np.ascontiguousarray(load())
+
+
+def _zone_number(sequence: ImageSequence, radar: RadarSettings) -> int:
+    placed = (n for n, zone in radar.zones.items() if sequence.grid.is_near(*zone.centre_m))
+    return sequence.zone or next(placed, UNNUMBERED)
+
+
+def _cut_stream(files: Sequence[Path], radar: RadarSettings, faults: list[Fault]) -> list[Source]:
+    from wavelens.radar.formats import wamos
+
+    frames = []
+    for file in track(files, "Reading headers", len(files)):
+        try:
+            with reading(file):
+                frames += wamos.list_frames(file)
+        except BadFileError as error:
+            faults.append(error.fault)
+    return [
+        Source(
+            "wamos",
+            tuple(dict.fromkeys(frame.file for frame in recording)),
+            (recording[0].time_ms, recording[-1].time_ms),
+        )
+        for recording in cut_recordings(frames, radar)
+    ]

@@ -1,0 +1,95 @@
+"""A sequence of images of one zone, whatever file it came from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from math import hypot, isclose
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens.radar.settings import RadarSettings, Zone
+
+Array = NDArray[Any]
+
+UNNUMBERED = 0  # the zone of a file that names none and lies in none of those in params.yaml
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The size, spacing and place of a sequence. `frames` counts missing frames too."""
+
+    frames: int
+    ny: int
+    nx: int
+    rotation_time_s: float
+    dy_m: float
+    dx_m: float
+    east_m: float
+    north_m: float
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: record[field.name] for field in fields(cls)})
+
+    def samples_like(self, other: "Grid") -> bool:
+        """Whether the spectra are comparable. Antennas wander in speed and lose an end frame."""
+        return (
+            (self.ny, self.nx) == (other.ny, other.nx)
+            and isclose(self.dy_m, other.dy_m, rel_tol=0.01)
+            and isclose(self.dx_m, other.dx_m, rel_tol=0.01)
+            and isclose(self.frames, other.frames, rel_tol=0.1)
+            and isclose(self.rotation_time_s, other.rotation_time_s, rel_tol=0.1)
+        )
+
+    def is_near(self, east_m: float, north_m: float) -> bool:
+        """Whether a place lies in the middle half of the grid."""
+        return hypot(self.east_m - east_m, self.north_m - north_m) < self.nx * self.dx_m / 4
+
+    def __str__(self) -> str:
+        return (
+            f"{self.frames} frames of {self.ny} x {self.nx} cells "
+            f"({self.dy_m:.3g} x {self.dx_m:.3g} m, {self.rotation_time_s:.3g} s apart)"
+        )
+
+
+@dataclass(frozen=True)
+class ImageSequence:
+    """Times and places are known at once; the images are read only when `load` is called."""
+
+    start: np.datetime64  # UTC; NaT where the file gives no date
+    seconds: Array  # (time,) since the start, increasing
+    y: Array  # (y,) metres north of the antenna, increasing
+    x: Array  # (x,) metres east of the antenna, increasing
+    load: Callable[[], Array]  # (time, y, x), with NaN where nothing was measured
+    zone: int = UNNUMBERED
+    simulated: bool = False
+    moving: bool = False
+
+    @cached_property
+    def grid(self) -> Grid:
+        steps = np.diff(self.seconds)
+        usual_step = np.sort(steps)[(len(steps) - 1) // 2]
+        turns = int(np.maximum(np.rint(steps / usual_step), 1).sum())
+        return Grid(
+            frames=turns + 1,
+            ny=len(self.y),
+            nx=len(self.x),
+            rotation_time_s=float(self.seconds[-1] / turns),
+            dy_m=float(self.y[-1] - self.y[0]) / (len(self.y) - 1),
+            dx_m=float(self.x[-1] - self.x[0]) / (len(self.x) - 1),
+            east_m=float(self.x[-1] + self.x[0]) / 2,
+            north_m=float(self.y[-1] + self.y[0]) / 2,
+        )
+
+
+def centred_axis(centre_m: float, cells: int, cell_size_m: float) -> Array:
+    return centre_m + (np.arange(cells) - (cells - 1) / 2) * cell_size_m
+
+
+def zone_axes(zone: Zone, radar: RadarSettings) -> tuple[Array, Array]:
+    """The y and x of a zone's cells."""
+    east, north = zone.centre_m
+    size = radar.cells, radar.cell_size_m
+    return centred_axis(north, *size), centred_axis(east, *size)

@@ -1,0 +1,56 @@
+"""Records as Parquet, written a batch at a time."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wavelens.files import replacing
+from wavelens.radar.extraction import Record, points_of
+from wavelens.radar.spectrum import POINT_COLUMNS
+
+BATCH = 128
+
+
+def write_records(records: Iterable[Record], path: Path) -> int:
+    """A row per sequence. Returns how many; with none, writes nothing."""
+    return _write(records, path, pa.Table.from_pylist)
+
+
+def write_points(records: Iterable[Record], path: Path) -> int:
+    """A row per point. Returns the number of sequences; with none, writes nothing."""
+    return _write(records, path, _points_table)
+
+
+def _write(records: Iterable[Record], path: Path, to_table: Callable[[list[Record]], pa.Table]) -> int:
+    remaining = iter(records)
+    batch = list(islice(remaining, BATCH))
+    if not batch:
+        return 0
+    count, table = 0, to_table(batch)
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, table.schema) as writer:
+        while batch:
+            writer.write_table(table if count == 0 else to_table(batch))
+            count += len(batch)
+            batch = list(islice(remaining, BATCH))
+    return count
+
+
+def _points_table(records: list[Record]) -> pa.Table:
+    clouds = [points_of(record) for record in records]
+    owner = np.repeat(np.arange(len(records)), [len(cloud) for cloud in clouds])
+
+    def repeated(name: str, kind: pa.DataType) -> pa.Array:
+        return pa.array([record[name] for record in records], kind).take(owner)
+
+    return pa.table(
+        {
+            "time": repeated("time_ms", pa.timestamp("ms", "UTC")),
+            "zone": repeated("zone", pa.int64()),
+            **dict(zip(POINT_COLUMNS, np.concatenate(clouds).T, strict=True)),
+            "simulated": repeated("simulated", pa.bool_()),
+        }
+    )

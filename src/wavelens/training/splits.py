@@ -1,0 +1,55 @@
+"""Train, validation and test, by blocks of time.
+
+A block's side follows from its number alone, so nothing changes side as data grows.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavelens.limits import require_at_least, require_positive
+
+Array = NDArray[Any]
+
+# Multiples of the golden ratio fill 0..1 more evenly than chance, so even a short record gets
+# its share of each side, and they never fall in step with a daily or weekly schedule.
+GOLDEN = (5**0.5 - 1) / 2
+SIDES = np.array(["test", "validation", "train"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitSettings:
+    block_hours: float = 12.0
+    guard_hours: float = 1.0
+    validation_share: float = 0.15
+    test_share: float = 0.2
+
+    def __post_init__(self) -> None:
+        require_positive(self, "block_hours", "validation_share", "test_share")
+        require_at_least(self, 0, "guard_hours")
+        if self.validation_share + self.test_share >= 1:
+            raise ValueError("validation_share and test_share must leave some data to train on")
+        if self.guard_hours * 2 >= self.block_hours:
+            raise ValueError("guard_hours must be under half of block_hours")
+
+
+def split_by_time(times: Array, settings: SplitSettings) -> tuple[Array, Array]:
+    """Each datetime64's block number, and its side.
+
+    Close neighbours see the same sea. So a time within `guard_hours` of a block that is held
+    out from its own side is on no side: it is "guard".
+    """
+    hours = (times - np.datetime64(0, "s")) / np.timedelta64(1, "h")
+    edges = [settings.test_share, settings.test_share + settings.validation_share]
+
+    def block(shift_hours: float = 0) -> Array:
+        number: Array = np.floor((hours + shift_hours) / settings.block_hours).astype(int)
+        return number
+
+    def side(shift_hours: float = 0) -> Array:
+        return np.digitize(block(shift_hours) * GOLDEN % 1, edges)
+
+    guarded = np.minimum(side(-settings.guard_hours), side(settings.guard_hours)) < side()
+    return block(), np.where(guarded, "guard", SIDES[side()])

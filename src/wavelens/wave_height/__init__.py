@@ -1,0 +1,1 @@
+"""Significant wave height from radar sequences, learnt from a buoy."""
