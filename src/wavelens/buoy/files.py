@@ -1,0 +1,71 @@
+"""A buoy file's bytes, unpacked and of bounded size."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import zstandard
+
+from wavelens.buoy.record import ContentError
+
+MAX_BYTES = 256 * 2**20
+
+_DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, zstandard.ZstdError)
+
+
+@contextmanager
+def _open_only_member(path: Path) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        names = [name for name in names if not name.startswith("__MACOSX/")]
+        if "xl/workbook.xml" in names or "content.xml" in names:
+            raise ContentError("it is a spreadsheet workbook", "Save the sheet as CSV UTF-8")
+        if len(names) != 1:
+            raise ContentError(f"the archive holds {len(names)} files, not one", "Unpack it")
+        with archive.open(names[0]) as member:
+            yield member
+
+
+# By content, not by name: browsers unpack a download and leave it called .gz.
+_OPENERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstandard.open,
+    b"PK\x03\x04": _open_only_member,
+}
+
+
+def read_content(path: Path) -> bytes:
+    """Everything in a file, after undoing one layer of compression."""
+    _require_within_limit(path.stat().st_size)
+    with path.open("rb") as file:
+        magic = file.read(8)
+    for start, opener in _OPENERS.items():
+        if magic.startswith(start):
+            return _unpack(path, opener)
+    return path.read_bytes()
+
+
+def _unpack(path: Path, opener: Callable[[Path], Any]) -> bytes:
+    try:
+        with opener(path) as stream:
+            content: bytes = stream.read(MAX_BYTES + 1)
+    except _DAMAGE as error:
+        raise ContentError("the archive is damaged or cut short", "Download it again") from error
+    _require_within_limit(len(content))
+    return content
+
+
+def _require_within_limit(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ContentError(
+            f"it holds more than {MAX_BYTES // 2**20} MiB, the limit for one buoy file",
+            "Split it by year, or export only the wave parameters",
+        )

@@ -1,0 +1,147 @@
+"""What providers call each quantity, and the units that they give it in."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from wavelens.buoy.record import ContentError, excerpt
+from wavelens.buoy.settings import BuoySettings, fixed_zone
+
+# Spelt as `squash` leaves them, best first. Whole names only, so that no swell, wind-sea,
+# partition or maximum height is taken for Hs.
+_ALIASES = {
+    "hs": """hs hm0 hmo vhm0 wvht wavehs vcar whth wssh hsig swh sigwaveheight sigwaveht
+        significantwaveheight spectralsignificantwaveheight significantheight sigheight
+        waveheightsignificant wavesignificantheight seasurfacewavesignificantheight
+        significantwaveheighths significantwaveheighthm0 waveheighths waveheighthm0
+        significantheightofwave significantheightofwindandswellwaves
+        vtdh vghs vavh vwh h13 h13d h0 waveheight waveht""",
+    "tp": """tp tpeak vtpk dpd wavetp wppe vtp peakperiod peakwaveperiod wavepeakperiod
+        waveperiodpeak dominantperiod dominantwaveperiod dominantwpd
+        seasurfacewaveperiodatvariancespectraldensitymaximum""",
+    "tz": """tz tm02 t02 vtm02 vtza wavetz apd avp wpmh upcrossperiod zerocrossingperiod
+        zeroupcrossingperiod seasurfacewavezeroupcrossingperiod
+        seasurfacewavemeanperiodfromvariancespectraldensitysecondfrequencymoment
+        meanperiod meanwaveperiod averageperiod averagewaveperiod averagewpd tm waveta
+        seasurfacewavemeanperiod""",
+    "direction": """dp dirp vped wavedp wpdi mwd peakdirection peakdir peakwavedirection
+        dirtp dirtptrue dominantwavedirection
+        seasurfacewavefromdirectionatvariancespectraldensitymaximum
+        wavedirection wavedir vmdr vdir meanwavedirection meanwavedir meandirection mdir
+        seasurfacewavefromdirection direction dir""",
+    "wind_speed": "windspeed wspd windspd wind",
+    "wind_direction": "winddirection wdir wd winddir windfromdirection",
+    "time": """time datetime timestamp dateandtime epochtime epoch unixtime isotime timedate
+        observationtime obstime measurementtime wavetime dateheure zeit hora heure""",
+    "date": "date datum fecha",
+    "year": "year yyyy yy yr",
+    "month": "month mm mo",
+    "day": "day dd dy",
+    "hour": "hour hh hr",
+    "minute": "minute min mn",
+    "second": "second sec ss",
+    "station": """stationid stnid station platformid platformcode buoyid spotterid siteid
+        sitenumber wmoid wmoplatformcode cdipstationid stationname sitename site buoy buoyname""",
+    "flag": """waveflagprimary waveqc wavequalitycontrol qflag qcflag qualityflag qualitycode
+        qc flag quality""",
+    "reason": "reason",
+    "simulated": "simulated",
+}
+_MEANINGS = {
+    alias: (quantity, rank)
+    for quantity, aliases in _ALIASES.items()
+    for rank, alias in enumerate(aliases.split())
+}
+
+
+def _factors(*spellings: tuple[str, float]) -> dict[str, float]:
+    return {unit: factor for units, factor in spellings for unit in units.split()}
+
+
+_METRES = _factors(
+    ("m meter meters metre metres", 1),
+    ("cm centimeter centimeters centimetre centimetres", 0.01),
+    ("mm millimeter millimeters millimetre millimetres", 0.001),
+    ("ft foot feet", 0.3048),
+)
+_METRES_PER_SECOND = _factors(
+    ("ms ms1 mps msec metersecond meterssecond metrespersecond meterspersecond", 1),
+    ("kn kt kts knot knots", 1852 / 3600),
+    ("kmh kmh1 kph kmhr", 1 / 3.6),
+    ("mph", 0.44704),
+    ("cms cms1", 0.01),
+)
+_SECONDS = _factors(("s sec secs second seconds", 1))
+_DEGREES = _factors(("deg degt degree degrees", 1), ("rad radian radians", 57.29577951308232))
+_UNITS = {
+    "hs": _METRES,
+    "tp": _SECONDS,
+    "tz": _SECONDS,
+    "direction": _DEGREES,
+    "wind_speed": _METRES_PER_SECOND,
+    "wind_direction": _DEGREES,
+}
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_LAST_WORD = re.compile(r"(.+?)(?:[ _]in)?[ _,/]+([^ _,]+)")
+_OTHER_HEIGHT = re.compile(r"swell|windsea|windwave|max|partition")
+
+
+def squash(text: str) -> str:
+    """Letters and digits alone, in lower case: `Wave_Height` and `wave height` are one name."""
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def names_other_height(text: str) -> bool:
+    return bool(_OTHER_HEIGHT.search(squash(text)))
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A column's or variable's name, understood. `notes` are its unit, zone and other asides."""
+
+    text: str
+    key: str
+    quantity: str | None
+    rank: int
+    notes: tuple[str, ...]
+
+    def factor(self, settings: BuoySettings) -> float:
+        """What turns the values into metres, seconds, degrees or metres a second."""
+        units = _UNITS[str(self.quantity)]
+        notes = [note for note in self.notes if squash(note)]
+        for note in notes:
+            if squash(note) in units:
+                return units[squash(note)]
+        if self.quantity != "hs":
+            return float("nan") if notes and self.quantity == "wind_speed" else 1
+        unknown = [note for note in notes if squash(note) not in (*_MEANINGS, "significant")]
+        if unknown:
+            raise ContentError(
+                f"the unit {excerpt(unknown[0])} of {excerpt(self.text)} is not known",
+                "Give heights in m, cm, mm or ft",
+            )
+        return _METRES[settings.height_unit]
+
+
+@lru_cache(maxsize=4096)
+def understand(text: str, unit: str = "", height_name: str | None = None) -> Heading:
+    """Read a name such as `Hs(Hm0)(m)`, `wave_height_ft` or `time (UTC)`."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    notes = [*_BRACKETS.findall(text), *(_BRACKETS.findall(unit) or [unit])]
+    name = _BRACKETS.sub(" ", text).strip()
+    if (ending := _LAST_WORD.fullmatch(name)) and _is_unit_or_zone(ending[2]):
+        name, notes = ending[1], [ending[2], *notes]
+    key = squash(name)
+    quantity, rank = _MEANINGS.get(key, (None, 0))
+    # To NDBC, and only in this spelling, it is the swell's height.
+    if quantity == "hs" and (name == "SwH" or any(map(names_other_height, notes))):
+        quantity = None
+    if height_name and squash(height_name) in (key, squash(text)):
+        quantity, rank = "hs", -1
+    return Heading(text, key, quantity, rank, tuple(note.strip() for note in notes))
+
+
+def _is_unit_or_zone(word: str) -> bool:
+    is_unit = any(squash(word) in units for units in _UNITS.values())
+    return is_unit or fixed_zone(word) is not None or word.casefold() == "local"

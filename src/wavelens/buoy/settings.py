@@ -1,0 +1,91 @@
+"""The `buoy:` section of params.yaml."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+DateOrder = Literal["day-first", "month-first"]
+HeightUnit = Literal["m", "cm", "ft"]
+
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
+# Only abbreviations with one meaning: BST, CST, EST and IST each have several.
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "AEST": 10, "AEDT": 11, "AWST": 8, "JST": 9, "NZST": 12}
+
+
+def fixed_zone(text: str) -> timezone | None:
+    """The zone of `UTC`, `AEST`, `+10:00` or `UTC-3`; None for any other text."""
+    if text.upper() in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[text.upper()]))
+    if match := _OFFSET.fullmatch(text):
+        sign, hours, minutes = match.groups("0")
+        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+    return None
+
+
+def _named_zone(name: str) -> tzinfo:
+    try:
+        return fixed_zone(name) or ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"timezone {name!r} is not known: give a name such as Australia/Brisbane or UTC, "
+            "or an offset such as +10:00"
+        ) from None
+
+
+def _instant(moment: date | str, time_of_bare_date: time) -> datetime:
+    if isinstance(moment, str):
+        kind = datetime if len(moment) > len("2024-01-31") else date
+        try:
+            moment = kind.fromisoformat(moment)
+        except ValueError:
+            raise ValueError(f"{moment!r} is not a time like 2024-01-31 06:00") from None
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time_of_bare_date)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Period:
+    """A span in which the buoy is not to be trusted. Both ends count; UTC unless they say."""
+
+    start: datetime | date | str
+    end: datetime | date | str
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        if self.last < self.first:
+            raise ValueError(f"end ({self.end}) must not be before start ({self.start})")
+
+    @property
+    def first(self) -> datetime:
+        return _instant(self.start, time.min)
+
+    @property
+    def last(self) -> datetime:
+        return _instant(self.end, time.max)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuoySettings:
+    """What buoy files leave unsaid. A zone or unit that a file states wins over these."""
+
+    timezone: str | None = None
+    station: str | None = None
+    date_order: DateOrder | None = None
+    height_column: str | None = None
+    height_unit: HeightUnit = "m"
+    exclude: tuple[Period, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None:
+            _named_zone(self.timezone)
+        if self.date_order not in (None, "day-first", "month-first"):
+            raise ValueError("date_order must be day-first or month-first")
+        if self.height_unit not in ("m", "cm", "ft"):
+            raise ValueError("height_unit must be m, cm or ft")
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return None if self.timezone is None else _named_zone(self.timezone)
