@@ -16,7 +16,9 @@ import pyarrow.compute as pc
 from wavelens.buoy.record import ContentError
 
 BLANKS = " "
-SEPARATORS = (",", ";", "\t", "|", BLANKS)
+SEPARATORS = (";", "\t", "|", ",", BLANKS)  # beside the first three, commas are decimal
+
+MAX_LINES = 5_000_000
 
 _ROWS_AT_ONCE = 20_000
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?"
@@ -51,6 +53,8 @@ def read_cells(
     content: bytes, layout: Layout, positions: Sequence[int]
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The wanted columns by line number, and which rows have too few or too many cells."""
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
+        raise ContentError(f"it has more than {MAX_LINES:,} lines", "Split it by year")
     width = len(layout.names)
     # A row may leave out unwanted cells at its end. Between blanks a gap shifts every later
     # cell, so there only the last may go, as TIDE does in NDBC's files of 2000.
@@ -116,7 +120,7 @@ def once_per_value(parse: Callable[[pd.Series], Parsed]) -> Callable[[pd.Series]
 @once_per_value
 def to_numbers(cells: pd.Series) -> pd.Series:
     """NaN where a cell is no number. A comma is decimal: no sea state runs to thousands."""
-    text = cells.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
+    text = cells.str.normalize("NFKC").str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
     return text.where(text.str.fullmatch(_NUMBER)).astype("float64")
 
 

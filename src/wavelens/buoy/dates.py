@@ -72,6 +72,6 @@ def _in_one_order(words: pd.Series, spelt: pd.Series, order: DateOrder | None) -
     if differs.any():
         raise ContentError(
             f"dates such as {example(differs)} could be {' or '.join(fitting.columns)}",
-            f"Give day-first or month-first with {_OPTION}",
+            f"Give day-first or month-first with {_OPTION}, or write them like 2024-01-31",
         )
     return fitting.iloc[:, 0]

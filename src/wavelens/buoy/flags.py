@@ -5,8 +5,12 @@ from collections.abc import Mapping
 
 from wavelens.buoy.record import FAIL, PASS, SUSPECT
 
-# The codes on which QARTOD, IODE, OceanSITES and CDIP agree.
+# QARTOD's codes, which IODE and CDIP share.
 COMMON_CODES: Mapping[float, int] = {3: SUSPECT, 4: FAIL, 9: FAIL}
+OCEANSITES_CODES: Mapping[float, int] = {3: FAIL, 4: FAIL, 8: SUSPECT, 9: FAIL}  # 8 is interpolated
+MEDS_CODES: Mapping[float, int] = {3: SUSPECT, 4: FAIL, 7: FAIL}  # 7 is off position
+# These say which parameters failed: 3 and 4 concern only direction and spread.
+CHANNEL_COAST_CODES: Mapping[float, int] = {1: FAIL, 7: FAIL, 9: FAIL}
 
 # What follows a variable's name in the name of its flag, spelt as `squash` leaves it.
 FLAG_SUFFIXES = ("qc", "qcagg", "qcflag", "flag", "quality", "qualityflag", "qualitycontrol")

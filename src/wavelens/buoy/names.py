@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from wavelens.buoy.record import ContentError, excerpt
-from wavelens.buoy.settings import BuoySettings, fixed_zone
+from wavelens.buoy.settings import HeightUnit, fixed_zone
 
 # Spelt as `squash` leaves them, best first. Whole names only, so that no swell, wind-sea,
 # partition or maximum height is taken for Hs.
@@ -16,6 +16,8 @@ _ALIASES = {
         waveheightsignificant wavesignificantheight seasurfacewavesignificantheight
         significantwaveheighths significantwaveheighthm0 waveheighths waveheighthm0
         significantheightofwave significantheightofwindandswellwaves
+        significantheightofwaves significantwaveht observedsignificantwaveheight
+        totalsignificantwaveheight significantheightofcombinedwindwavesandswell hstotal
         vtdh vghs vavh vwh h13 h13d h0 waveheight waveht""",
     "tp": """tp tpeak vtpk dpd wavetp wppe vtp peakperiod peakwaveperiod wavepeakperiod
         waveperiodpeak dominantperiod dominantwaveperiod dominantwpd
@@ -26,7 +28,7 @@ _ALIASES = {
         meanperiod meanwaveperiod averageperiod averagewaveperiod averagewpd tm waveta
         seasurfacewavemeanperiod""",
     "direction": """dp dirp vped wavedp wpdi mwd peakdirection peakdir peakwavedirection
-        dirtp dirtptrue dominantwavedirection
+        dirtp dirtptrue wpdir dominantwavedirection
         seasurfacewavefromdirectionatvariancespectraldensitymaximum
         wavedirection wavedir vmdr vdir meanwavedirection meanwavedir meandirection mdir
         seasurfacewavefromdirection direction dir""",
@@ -44,10 +46,14 @@ _ALIASES = {
     "station": """stationid stnid station platformid platformcode buoyid spotterid siteid
         sitenumber wmoid wmoplatformcode cdipstationid stationname sitename site buoy buoyname""",
     "flag": """waveflagprimary waveqc wavequalitycontrol qflag qcflag qualityflag qualitycode
-        qc flag quality""",
+        valueqc qc flag quality""",
+    "variable": "variable parameter",
+    "value": "value resultmean",
+    "unit": "unit units",
     "reason": "reason",
     "simulated": "simulated",
 }
+CHOSEN_BY_USER = -1  # the rank above every alias
 _MEANINGS = {
     alias: (quantity, rank)
     for quantity, aliases in _ALIASES.items()
@@ -83,17 +89,14 @@ _UNITS = {
     "wind_direction": _DEGREES,
 }
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_LAST_WORD = re.compile(r"(.+?)(?:[ _]in)?[ _,/]+([^ _,]+)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LAST_WORD = re.compile(r"(.{1,100}?)(?:[ _]in)?[ _,/]{1,3}([^ _,]{1,20})")
 _OTHER_HEIGHT = re.compile(r"swell|windsea|windwave|max|partition")
 
 
 def squash(text: str) -> str:
     """Letters and digits alone, in lower case: `Wave_Height` and `wave height` are one name."""
     return re.sub(r"[\W_]+", "", text).casefold()
-
-
-def names_other_height(text: str) -> bool:
-    return bool(_OTHER_HEIGHT.search(squash(text)))
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ class Heading:
     rank: int
     notes: tuple[str, ...]
 
-    def factor(self, settings: BuoySettings) -> float:
+    def factor(self, height_unit: HeightUnit = "m") -> float:
         """What turns the values into metres, seconds, degrees or metres a second."""
         units = _UNITS[str(self.quantity)]
         notes = [note for note in self.notes if squash(note)]
@@ -116,30 +119,32 @@ class Heading:
         if self.quantity != "hs":
             return float("nan") if notes and self.quantity == "wind_speed" else 1
         unknown = [note for note in notes if squash(note) not in (*_MEANINGS, "significant")]
-        if unknown:
+        if unknown and self.rank != CHOSEN_BY_USER:
             raise ContentError(
                 f"the unit {excerpt(unknown[0])} of {excerpt(self.text)} is not known",
                 "Give heights in m, cm, mm or ft",
             )
-        return _METRES[settings.height_unit]
+        return _METRES[height_unit]
 
 
 @lru_cache(maxsize=4096)
 def understand(text: str, unit: str = "", height_name: str | None = None) -> Heading:
     """Read a name such as `Hs(Hm0)(m)`, `wave_height_ft` or `time (UTC)`."""
     text = unicodedata.normalize("NFKC", text).strip()
-    notes = [*_BRACKETS.findall(text), *(_BRACKETS.findall(unit) or [unit])]
+    asides = [*_BRACKETS.findall(text), *(_BRACKETS.findall(unit) or [unit])]
+    notes = [note.strip() for aside in asides for note in aside.split(",")]
     name = _BRACKETS.sub(" ", text).strip()
-    if (ending := _LAST_WORD.fullmatch(name)) and _is_unit_or_zone(ending[2]):
+    ending = _LAST_WORD.fullmatch(_CAMEL_HUMP.sub(" ", name))
+    if squash(name) not in _MEANINGS and ending and _is_unit_or_zone(ending[2]):
         name, notes = ending[1], [ending[2], *notes]
     key = squash(name)
     quantity, rank = _MEANINGS.get(key, (None, 0))
-    # To NDBC, and only in this spelling, it is the swell's height.
-    if quantity == "hs" and (name == "SwH" or any(map(names_other_height, notes))):
+    # Spelt just so, SwH is NDBC's swell height.
+    if quantity == "hs" and (name == "SwH" or _OTHER_HEIGHT.search(squash("".join(notes)))):
         quantity = None
     if height_name and squash(height_name) in (key, squash(text)):
-        quantity, rank = "hs", -1
-    return Heading(text, key, quantity, rank, tuple(note.strip() for note in notes))
+        quantity, rank = "hs", CHOSEN_BY_USER
+    return Heading(text, key, quantity, rank, tuple(notes))
 
 
 def _is_unit_or_zone(word: str) -> bool:

@@ -1,8 +1,8 @@
 """CF netCDF: CDIP, Copernicus, NDBC, ERDDAP and others, read by standard names and units."""
 
+import re
 import warnings
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 
 import netCDF4
 import numpy as np
@@ -13,12 +13,15 @@ from wavelens.buoy import spectra
 from wavelens.buoy.dates import plausible
 from wavelens.buoy.files import MAX_BYTES
 from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
-from wavelens.buoy.names import Heading, names_other_height, squash, understand
+from wavelens.buoy.names import CHOSEN_BY_USER, Heading, squash, understand
 from wavelens.buoy.record import FAIL, MEASURES, PASS, ContentError, Record, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 
 _DENSITY_NAMES = {"spectral_wave_density", "sea_surface_wave_variance_spectral_density"}
+# A standard name with one of these overrules a name such as `hs` or `direction`.
+_OTHER_QUANTITY = re.compile(r"(?<!and_)swell|wind_wave|maximum_height|sea_water|_to_direction")
+_UNWRITTEN = 1e30  # netCDF's default fill value is above this
 _FLAG_NAMES = ("status_flag", "quality_flag")
 
 
@@ -27,7 +30,7 @@ def read_netcdf(content: bytes, settings: BuoySettings) -> Record:
         with warnings.catch_warnings(), netCDF4.Dataset("buoy", memory=content) as file:
             # Archives bend CF, with two fill values or a repeated dimension, and decode well.
             warnings.simplefilter("ignore")
-            store = xr.backends.NetCDF4DataStore(file)
+            store = xr.backends.NetCDF4DataStore(file)  # type: ignore[no-untyped-call]
             dataset = xr.open_dataset(
                 store, decode_times=False, decode_timedelta=False, create_default_indexes=False
             )
@@ -51,7 +54,7 @@ def _read(dataset: xr.Dataset, settings: BuoySettings) -> Record:
         verdict = verdict.min([dim for dim in verdict.dims if dim not in grid.dims])
 
     def flat(array: xr.DataArray) -> np.ndarray:
-        return array.variable.set_dims(grid.sizes).transpose(*grid.dims).to_numpy().ravel()
+        return array.broadcast_like(grid).transpose(*grid.dims).to_numpy().ravel()
 
     rows = pd.DataFrame({name: flat(array).round(4) for name, array in found.items()})
     rows["time"] = plausible(pd.Series(flat(time))).dt.tz_localize("UTC")
@@ -88,7 +91,7 @@ def _candidates(
     for array in _variables(dataset):
         unit, standard = _attribute(array, "units"), _attribute(array, "standard_name")
         by_name = understand(str(array.name), unit, settings.height_column)
-        if quantity == "hs" and by_name.rank >= 0 and names_other_height(standard):
+        if by_name.rank != CHOSEN_BY_USER and _OTHER_QUANTITY.search(standard):
             continue
         by_attribute = understand(standard or _attribute(array, "long_name"), unit)
         heading = by_name if by_name.quantity else by_attribute
@@ -121,6 +124,7 @@ def _time_of(source: xr.DataArray, dataset: xr.Dataset) -> xr.DataArray:
             "Give its time variable CF units",
         )
     clock = _load(min(clocks, key=lambda array: understand(str(array.name)).quantity != "time"))
+    clock = clock.copy(data=clock.where(abs(clock) < _UNWRITTEN).data)
     try:
         decoded = xr.coders.CFDatetimeCoder(use_cftime=False).decode(clock.variable).load()
     except (ValueError, OverflowError) as error:
@@ -165,8 +169,7 @@ def _parameters(
             levels = [dim for dim in array.dims if dim not in grid.dims]
             if len(levels) == array.ndim or not _are_depths(levels, array):
                 continue
-            values = _load(array).astype("float64")
-            values = values * heading.factor(replace(settings, height_unit="m"))
+            values = _load(array).astype("float64") * heading.factor()
             flags = _verdict(array, dataset)
             if quantity == "hs":
                 values = values.where((values > 0) & (values < 99))

@@ -15,10 +15,12 @@ from wavelens.buoy.settings import Period
 SUSPECT_ABOVE_M, FAIL_ABOVE_M = 20, 25
 # How far a spike stands out from both neighbours: in metres, and as a share of the lower height.
 SPIKE_LIMITS = {SUSPECT: (0.5, 0.5), FAIL: (1.0, 1.0)}
-# How long one height may last: usually, and where a calm or rounding to 0.1 m hides change.
-FLAT_HOURS = {SUSPECT: (4, 24), FAIL: (8, 48)}
+# A height is suspect once it has lasted long enough for a sea to drift by the record's
+# resolution, within these bounds, and fails at twice that.
+SLOWEST_DRIFT_PER_HOUR = 1 / 150
+FLAT_HOURS = (4, 24)
 FLAT_FEWEST_ROWS = 5
-CALM_BELOW_M = 0.5
+COARSEST_RESOLUTION_M = 0.12
 # A gap is a step longer than this many usual steps, or than this many hours.
 GAP_STEPS, GAP_HOURS = 2.5, 3.5
 
@@ -65,9 +67,9 @@ def _flat_lines(time: pd.Series, hs: pd.Series, follows_on: pd.Series) -> Iterat
     runs = time.groupby((~follows_on | (hs.diff() != 0)).cumsum())
     hours = (runs.transform("last") - runs.transform("first")) / pd.Timedelta(hours=1)
     hours = hours.where(runs.transform("size") >= FLAT_FEWEST_ROWS)
-    is_fine = (hs.round(1) != hs).astype("float64").set_axis(time)
-    is_rounded = is_fine.rolling("4D", center=True).sum().set_axis(hs.index) == 0
-    hides_change = is_rounded | (hs < CALM_BELOW_M)
-    for quality, (usual, lenient) in FLAT_HOURS.items():
-        is_flat = hours >= np.where(hides_change, lenient, usual)
-        yield is_flat, quality, "flat line: the height does not change"
+    changes = hs.diff().abs().where(lambda change: change > 0).set_axis(time)
+    resolution = changes.rolling("4D", center=True).min().set_axis(hs.index)
+    resolution = resolution.fillna(0).clip(upper=COARSEST_RESOLUTION_M)
+    allowed = (resolution / (SLOWEST_DRIFT_PER_HOUR * hs)).clip(*FLAT_HOURS)
+    for quality, multiple in ((SUSPECT, 1), (FAIL, 2)):
+        yield hours >= multiple * allowed, quality, "flat line: the height does not change"

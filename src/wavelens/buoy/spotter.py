@@ -2,15 +2,16 @@
 
 import json
 from dataclasses import replace
-from datetime import UTC
 from typing import Any
 
 import pandas as pd
 
+from wavelens.buoy.measures import to_record
 from wavelens.buoy.names import understand
 from wavelens.buoy.record import ContentError, Record
 from wavelens.buoy.settings import BuoySettings
-from wavelens.buoy.table import Conventions, Table, tells_time, to_record, useful_positions
+from wavelens.buoy.table import Table, useful_positions
+from wavelens.buoy.time_columns import tells_time
 
 
 def read_spotter(content: bytes, settings: BuoySettings) -> Record:
@@ -29,7 +30,6 @@ def read_spotter(content: bytes, settings: BuoySettings) -> Record:
     if data.get("spotterId"):
         waves["spotterId"] = str(data["spotterId"])
 
-    # The API's units are metres, whatever other files of the site use.
     headings = [understand(name) for name in waves]
     if not tells_time(headings) or not any(heading.quantity == "hs" for heading in headings):
         raise ContentError(
@@ -38,7 +38,7 @@ def read_spotter(content: bytes, settings: BuoySettings) -> Record:
         )
     cells = waves.set_axis(range(len(headings)), axis="columns")[useful_positions(headings)]
     table = Table(headings, cells, pd.Series(False, index=cells.index), row_word="entry")
-    return to_record(table, Conventions(zone=UTC), replace(settings, height_unit="m"))
+    return to_record(table, replace(settings, height_unit="m"))
 
 
 def _as_text(entries: Any) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from wavelens.buoy.record import ContentError, excerpt
 from wavelens.buoy.settings import BuoySettings
 
+_NAMELESS = ("", "0", "-", "n/a", "nan", "none", "unknown")
 _CHOOSE = "Choose with --station or buoy.station in params.yaml"
 
 
@@ -25,6 +26,8 @@ def choose_station(names: pd.DataFrame, settings: BuoySettings) -> tuple[pd.Seri
                 f"it has no station {settings.station!r}, only {_listing(found)}",
                 "Remove the file, or correct --station or buoy.station in params.yaml",
             )
+        if _distinct(names[keep]) == found:  # so rows that name no station are its rows too
+            keep[:] = True
     elif any(len(_keys(_distinct(names[[column]]))) > 1 for column in names):
         raise ContentError(f"it holds several stations: {_listing(found)}", _CHOOSE)
     return keep, _distinct(names[keep])
@@ -40,7 +43,8 @@ def station_conflict(stations: Iterable[frozenset[str]]) -> ContentError | None:
 
 
 def _distinct(names: pd.DataFrame) -> frozenset[str]:
-    return frozenset(name for column in names for name in names[column].unique() if name)
+    found = (name for column in names for name in names[column].unique())
+    return frozenset(name for name in found if name.casefold() not in _NAMELESS)
 
 
 def _keys(names: Iterable[str]) -> set[str]:

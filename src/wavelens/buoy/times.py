@@ -2,56 +2,50 @@
 
 from datetime import tzinfo
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wavelens.buoy.cells import once_per_value, to_numbers
-from wavelens.buoy.dates import parse_dates, plausible
+from wavelens.buoy.dates import parse_dates
 from wavelens.buoy.record import ContentError, excerpt
 from wavelens.buoy.settings import DateOrder, fixed_zone
 
+_ODD_SPACES = "[\n\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _STAMP = r"^(?P<date>.*?)(?:[Tt_ ,]+(?P<clock>[0-9]{1,2}[:h][0-9]{2}.*))?$"
 _CLOCK = (
     r"(?i)^(?P<hour>[01]?[0-9]|2[0-4])[:h](?P<minute>[0-5][0-9])"
     r"(?::(?P<second>[0-5][0-9](?:[.,][0-9]+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?\s*"
     r"(?P<zone>[a-z]{0,5} ?(?:[+-][0-9:]{1,5})?)$"
 )
-_COMPACT = r"^((?:19|20)[0-9]{2}[01][0-9][0-3][0-9])[Tt_ ]?([0-2][0-9]):?([0-5][0-9])"
-_SPREADSHEET_DAY_ZERO = "1899-12-30"
+_COMPACT = r"^((?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])[0-3][0-9])[Tt_ ]?([0-2][0-9])"
+_SPREADSHEET_DAY_OF_1970 = 25_569
 
 
 def parse_stamps(cells: pd.Series, order: DateOrder | None) -> tuple[pd.Series, pd.Series]:
     """Clock readings (NaT where unreadable), and each one's offset from UTC (NaT where unsaid)."""
     sample = cells[cells != ""].head(100)
-    if sample.str.match(r"(?:19|20)[0-9]{2}[01][0-9][0-3][0-9][Tt_ ]?[0-2][0-9]").mean() > 0.9:
+    if sample.str.match(_COMPACT).mean() > 0.9:
         cells = _punctuate(cells)
     elif to_numbers(sample).notna().mean() > 0.5:
         return _counted(to_numbers(cells))
-    parts = pc.extract_regex(pa.array(cells.str.replace(r"\s", " ", regex=True)), _STAMP)
+    parts = pc.extract_regex(pa.array(cells.str.replace(_ODD_SPACES, " ", regex=True)), _STAMP)
     date, clock = (pd.Series(part, dtype="str").set_axis(cells.index) for part in parts.flatten())
-    midnight = parse_dates(date, order)
-    if midnight.notna().any() and (clock == "").all():
+    if (clock == "").all() and parse_dates(date, order).notna().any():
         raise ContentError(
             f"dates such as {excerpt(sample.iloc[0])} have no time of day",
             "Export the times as well, like 2024-01-31 06:00",
         )
     # Spreadsheets leave the clock off at midnight.
-    clocks = _parse_clocks(clock.mask(clock == "", "00:00"))
-    return midnight + clocks["since_midnight"], clocks["offset"]
+    return parse_dates_and_clocks(date, clock.mask(clock == "", "00:00"), order)
 
 
-def assemble(parts: pd.DataFrame) -> pd.Series:
-    """Clock readings from numbers in columns `year` to `hour`, and maybe `minute` and `second`."""
-    parts = parts.reindex(
-        columns=["year", "month", "day", "hour", "minute", "second"], fill_value=0
-    )
-    year = parts["year"]
-    parts["year"] = year.mask(year < 100, year + np.where(year < 69, 2000, 1900))
-    parts = parts.where((parts >= 0) & (parts <= [9999, 12, 31, 24, 59, 60]))
-    day = once_per_value(_from_digits)(parts["year"] * 1e4 + parts["month"] * 100 + parts["day"])
-    return day + _seconds(parts["hour"] * 3600 + parts["minute"] * 60 + parts["second"])
+def parse_dates_and_clocks(
+    dates: pd.Series, clocks: pd.Series, order: DateOrder | None
+) -> tuple[pd.Series, pd.Series]:
+    """As `parse_stamps`, from their two halves."""
+    parsed = _parse_clocks(clocks)
+    return parse_dates(dates, order) + parsed["since_midnight"], parsed["offset"]
 
 
 def to_utc(readings: pd.Series, offsets: pd.Series, zone: tzinfo | None) -> pd.Series:
@@ -77,20 +71,18 @@ def to_utc(readings: pd.Series, offsets: pd.Series, zone: tzinfo | None) -> pd.S
 
 def _punctuate(cells: pd.Series) -> pd.Series:
     """2024013106, 202401310600 and 20240131T060000Z with the colons that they leave out."""
-    cells = cells.str.replace(r"^([0-9]{8}[Tt_ ]?[0-9]{2})$", r"\1:00", regex=True)
-    cells = cells.str.replace(_COMPACT, r"\1 \2:\3", regex=True)
+    cells = cells.str.replace(_COMPACT + "$", r"\1 \2:00", regex=True)
+    cells = cells.str.replace(_COMPACT + ":?([0-9]{2})", r"\1 \2:\3", regex=True)
     return cells.str.replace(r"( [0-9]{2}:[0-9]{2})([0-9]{2})", r"\1:\2", regex=True)
 
 
 def _counted(numbers: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Unix seconds or milliseconds, which are UTC, or a spreadsheet's days, which name no zone."""
+    # From 1980 to 2096 the three counts do not overlap.
     unix = numbers.where(numbers.between(3e8, 4e9))
     unix = unix.fillna(numbers.where(numbers.between(3e11, 4e12)) / 1000)
-    days = numbers.where(numbers.between(29_000, 73_000))
-    seconds = unix.fillna(
-        (days + (pd.Timestamp(_SPREADSHEET_DAY_ZERO).timestamp() / 86400)) * 86400
-    )
-    return pd.Timestamp("1970-01-01") + _seconds(seconds), _seconds(unix * 0)
+    days = numbers.where(numbers.between(29_000, 72_000)) - _SPREADSHEET_DAY_OF_1970
+    return pd.Timestamp("1970-01-01") + _seconds(unix.fillna(days * 86_400)), _seconds(unix * 0)
 
 
 @once_per_value
@@ -105,10 +97,6 @@ def _parse_clocks(cells: pd.Series) -> pd.DataFrame:
     hour = hour.mask(offset.isna() & parts["zone"].str.contains("[+-]"))
     since_midnight = _seconds(hour * 3600 + minute * 60 + second.fillna(0))
     return pd.DataFrame({"since_midnight": since_midnight, "offset": _seconds(offset)})
-
-
-def _from_digits(dates: pd.Series) -> pd.Series:
-    return plausible(pd.to_datetime(dates.map("{:08.0f}".format), format="%Y%m%d", errors="coerce"))
 
 
 def _seconds(numbers: pd.Series) -> pd.Series:
