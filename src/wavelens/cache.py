@@ -56,7 +56,9 @@ class Cache:
 
     def _file_digest(self, file: Path) -> str:
         known = bytes(file.absolute()), file_stamp(file)
-        digest: str | None = self._first("SELECT digest FROM digests WHERE path = ? AND stamp = ?", *known)
+        digest: str | None = self._first(
+            "SELECT digest FROM digests WHERE path = ? AND stamp = ?", *known
+        )
         if digest is None:
             with file.open("rb") as stream:
                 digest = hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()

@@ -8,6 +8,10 @@ class WavelensError(Exception):
     """Something is wrong with the input or the settings; the message says how to mend it."""
 
 
+class TooLittleDataError(WavelensError):
+    """Nothing is broken, but there is not yet enough to train on."""
+
+
 @dataclass(frozen=True)
 class Fault:
     """What is wrong with one file, and how to mend it."""

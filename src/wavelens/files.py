@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wavelens.errors import WavelensError
+from wavelens.errors import Fault, WavelensError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 BYSTANDERS = ("readme", "license", "licence", "thumbs.db", "desktop.ini", "~$", ".", "__macosx")
 
 
-def list_files(paths: Iterable[Path]) -> list[Path]:
+def list_files(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
     """The files named, in the order given, with each folder's files sorted by name."""
     files = []
     for path in paths:
@@ -23,7 +24,7 @@ def list_files(paths: Iterable[Path]) -> list[Path]:
             files += sorted(_walk(path))
         elif path.is_file():
             files.append(path)
-        else:
+        elif not missing_ok:
             raise WavelensError(f"{path}: no such file or folder.")
     return list(dict.fromkeys(files))
 
@@ -61,3 +62,9 @@ def write_csv(table: "pd.DataFrame", path: Path) -> None:
             table[name] = column.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
     with replacing(path) as scratch:
         table.to_csv(scratch, index=False)
+
+
+def write_faults(faults: Iterable[Fault], path: Path) -> None:
+    import pandas as pd
+
+    write_csv(pd.DataFrame(map(astuple, faults), columns=["file", "cause", "remedy"]), path)

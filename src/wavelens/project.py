@@ -55,7 +55,9 @@ class Project:
             ignored.seek(0)
             present = ignored.read()
             ignored.write("\n" if present[-1:].strip() else "")
-            ignored.writelines(f"{line}\n" for line in UNVERSIONED if line not in present.splitlines())
+            ignored.writelines(
+                f"{line}\n" for line in UNVERSIONED if line not in present.splitlines()
+            )
 
         new_repository = not (root / ".git").exists()
         if new_repository:
@@ -68,7 +70,14 @@ class Project:
             # DVC's experiments need a commit to start from, even where git has no identity yet.
             own = (".dvc", ".dvcignore", ".gitignore", VERSION_FILE, "dvc.yaml", "params.yaml")
             project.run("git", "add", *own)
-            identity = ("-c", "user.name=wavelens", "-c", "user.email=", "-c", "commit.gpgsign=false")
+            identity = (
+                "-c",
+                "user.name=wavelens",
+                "-c",
+                "user.email=",
+                "-c",
+                "commit.gpgsign=false",
+            )
             project.run("git", *identity, "commit", "--quiet", "--message=Start a wavelens project")
         return project
 

@@ -1,17 +1,26 @@
 """params.yaml, checked."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from wavelens.buoy.matching import MatchSettings
 from wavelens.buoy.settings import BuoySettings
 from wavelens.errors import WavelensError
+from wavelens.evaluation.settings import PromotionSettings
 from wavelens.limits import require_positive
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
@@ -29,6 +38,13 @@ class DataSettings:
     def __post_init__(self) -> None:
         require_positive(self, "fewest_recordings")
 
+    def require_one_origin(self, simulated: Iterable[bool], where: str) -> None:
+        if len(set(simulated)) > 1 and not self.allow_mixed:
+            raise WavelensError(
+                f"Simulated and real data are mixed in {where}. "
+                "Move one kind out, or set data.allow_mixed to true if the mix is meant."
+            )
+
 
 class Params(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -41,6 +57,7 @@ class Params(BaseModel):
     match: MatchSettings = MatchSettings()
     split: SplitSettings = SplitSettings()
     wave_height: wave_height_settings.Settings = wave_height_settings.PRESETS["default"]
+    promotion: PromotionSettings = PromotionSettings()
 
     @property
     def station(self) -> Station:
@@ -58,7 +75,9 @@ class Params(BaseModel):
         for key, value in (overrides or {}).items():
             if value is not None:
                 *sections, name = key.split(".")
-                reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, values)[name] = value
+                reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, values)[name] = (
+                    value
+                )
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -75,7 +94,9 @@ class Params(BaseModel):
         if name not in presets:
             raise ValueError(f"preset must be {' or '.join(presets)}, not {name!r}")
         preset = asdict(presets[name])
-        changes = {k: v for k, v in section.items() if k != "preset" and (v is not None or k not in preset)}
+        changes = {
+            k: v for k, v in section.items() if k != "preset" and (v is not None or k not in preset)
+        }
         return preset | changes
 
     @model_validator(mode="after")

@@ -8,11 +8,12 @@ import pandas as pd
 from wavelens.buoy.cells import once_per_value, says_missing, to_numbers
 from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
 from wavelens.buoy.names import Heading
-from wavelens.buoy.record import MEASURES, PASS, ContentError, Record, excerpt, tidy_rows
+from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.table import Table
 from wavelens.buoy.time_columns import read_times
+from wavelens.qartod import PASS
 
 _MISSING_CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
 _TRUE = ("true", "yes", "y", "t", "1", "1.0")

@@ -14,9 +14,10 @@ from wavelens.buoy.dates import plausible
 from wavelens.buoy.files import MAX_BYTES
 from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
 from wavelens.buoy.names import CHOSEN_BY_USER, Heading, squash, understand
-from wavelens.buoy.record import FAIL, MEASURES, PASS, ContentError, Record, excerpt, tidy_rows
+from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
+from wavelens.qartod import FAIL, PASS
 
 _DENSITY_NAMES = {"spectral_wave_density", "sea_surface_wave_variance_spectral_density"}
 # A standard name with one of these overrules a name such as `hs` or `direction`.

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from wavelens.buoy.record import FAIL, SUSPECT
 from wavelens.buoy.settings import Period
+from wavelens.qartod import FAIL, SUSPECT
 
 # Buoys have measured 19 m.
 SUSPECT_ABOVE_M, FAIL_ABOVE_M = 20, 25

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-PASS, SUSPECT, FAIL = 1, 3, 4
 MEASURES = ("hs", "tp", "tz", "direction", "wind_speed", "wind_direction")
 COLUMN_TYPES = {
     "time": "datetime64[ns, UTC]",

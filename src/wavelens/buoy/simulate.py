@@ -9,7 +9,9 @@ OUTAGES_PER_REPORT = 1 / 500
 LONGEST_OUTAGE_REPORTS = 24
 
 
-def report_times(start: pd.Timestamp, end: pd.Timestamp, rng: np.random.Generator) -> pd.DatetimeIndex:
+def report_times(
+    start: pd.Timestamp, end: pd.Timestamp, rng: np.random.Generator
+) -> pd.DatetimeIndex:
     """The times of the reports that reach the shore."""
     first = start - pd.Timedelta(minutes=int(rng.integers(1, 30)))
     times = pd.date_range(first, end + REPORT_INTERVAL, freq=REPORT_INTERVAL)

@@ -57,9 +57,9 @@ class Block(nn.Module):
         )
 
     def forward(self, points: Tensor) -> Tensor:
-        points = points + self.attend(points)
-        points = points + self.feed_forward(points)
-        return points
+        attended = points + self.attend(points)
+        output: Tensor = attended + self.feed_forward(attended)
+        return output
 
 
 class SpectralPointTransformer(nn.Module):

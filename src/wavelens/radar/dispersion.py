@@ -13,7 +13,9 @@ FASTEST_CURRENT_M_S = 3.0
 _speeds = np.arange(-FASTEST_CURRENT_M_S, FASTEST_CURRENT_M_S + 0.01, 0.25, dtype=np.float32)
 _square = np.stack(np.meshgrid(_speeds, _speeds), axis=-1).reshape(-1, 2)
 # Slowest first, so that a spectrum which cannot tell currents apart is given the mildest.
-_CURRENTS = np.array(sorted((u for u in _square if np.hypot(*u) <= FASTEST_CURRENT_M_S), key=lambda u: u @ u))
+_CURRENTS = np.array(
+    sorted((u for u in _square if np.hypot(*u) <= FASTEST_CURRENT_M_S), key=lambda u: u @ u)
+)
 
 
 def intrinsic_frequency(k: Array, depth_m: float) -> Array:

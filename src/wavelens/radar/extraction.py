@@ -24,7 +24,9 @@ NOISE_STRIDE = 61  # a prime, so that the sampled bins spread over every axis
 def describe(sequence: ImageSequence) -> Record:
     """What is known without reading the images."""
     return {
-        "time_ms": None if np.isnat(sequence.start) else int(sequence.start.astype("M8[ms]").view("i8")),
+        "time_ms": None
+        if np.isnat(sequence.start)
+        else int(sequence.start.astype("M8[ms]").view("i8")),
         "zone": sequence.zone,
         "simulated": sequence.simulated,
         "moving": sequence.moving,

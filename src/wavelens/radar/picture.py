@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 
 from wavelens.files import replacing
 from wavelens.radar.dispersion import intrinsic_frequency
-from wavelens.radar.extraction import extract, points_of
+from wavelens.radar.extraction import Record, extract, points_of
+from wavelens.radar.formats.source import Source, Station
 from wavelens.radar.quality import judge
+from wavelens.radar.reader import read_sequences
 from wavelens.radar.sequence import Array, ImageSequence
 from wavelens.radar.settings import ExtractSettings
 
@@ -19,11 +21,14 @@ SHOWN_POINTS = 256
 
 
 def draw(
-    sequences: Iterable[ImageSequence], settings: ExtractSettings, depth_m: float, path: Path
+    sources: Iterable[Source], station: Station, settings: ExtractSettings, path: Path
 ) -> None:
-    """For each zone, its middle frame above its strongest points."""
-    panels = []
-    for sequence in sequences:
+    """For each zone of the first recording, its middle frame above its strongest points."""
+    depth_m = station.site.depth_m
+    panels: list[tuple[ImageSequence, Array, Record]] = []
+    for sequence in (each for source in sources for each in read_sequences(source, station)):
+        if panels and sequence.start != panels[0][0].start:
+            break
         frames = sequence.load()
         panels.append((sequence, frames[len(frames) // 2], extract(sequence, settings)))
 
@@ -34,7 +39,7 @@ def draw(
         _draw_points(spectrum, points_of(record)[:SHOWN_POINTS], sequence, depth_m)
         reason = judge(record, depth_m).reason or "passes the quality checks"
         spectrum.set_title(textwrap.fill(reason, 60), fontsize="small")
-    start = "undated" if np.isnat(sequence.start) else f"{sequence.start} UTC"
+    start = "Undated" if np.isnat(sequence.start) else f"{sequence.start} UTC"
     figure.suptitle(start + (" (simulated)" if sequence.simulated else ""))
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=100)
@@ -54,6 +59,8 @@ def _draw_points(axes: Axes, points: Array, sequence: ImageSequence, depth_m: fl
     axes.plot(k, shell, color="tab:orange", label=f"Waves in {depth_m:g} m of still water")
     sizes = 2 + 60 * points[:, 3] / (points[:, 3].max(initial=0) or 1)
     wavenumbers = np.hypot(points[:, 0], points[:, 1])
-    axes.scatter(wavenumbers, points[:, 2], sizes, alpha=0.5, linewidths=0, label="Strongest points")
+    axes.scatter(
+        wavenumbers, points[:, 2], sizes, alpha=0.5, linewidths=0, label="Strongest points"
+    )
     axes.set(xlabel="Wavenumber (rad/m)", ylabel="Frequency (rad/s)", ylim=(0, nyquist))
     axes.legend(loc="lower right")

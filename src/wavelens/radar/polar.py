@@ -42,9 +42,7 @@ def bilinear(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_
     down, right = rows - top, columns - left
     weights = [(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right]
     cells = [
-        (top + i) % shape[0] * shape[1] + (left + j) % shape[1]
-        for i in (0, 1)
-        for j in (0, 1)
+        (top + i) % shape[0] * shape[1] + (left + j) % shape[1] for i in (0, 1) for j in (0, 1)
     ]
     entries = np.stack(weights, axis=-1, dtype=np.float32).ravel(), np.stack(cells, axis=-1).ravel()
     starts = np.arange(0, 4 * rows.size + 1, 4)

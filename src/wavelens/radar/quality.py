@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.dispersion import FITTED_POINTS, fit_shell
 from wavelens.radar.extraction import Record, points_of
@@ -39,7 +37,9 @@ def unfit_for_height(record: Record) -> str:
     if record["moving"]:
         reasons.append("the platform is moving, which shifts the spectrum and the shadows")
     if record["frames"] < FEWEST_FRAMES:
-        reasons.append(f"{record['frames']} frames are too few for a wave height (at least {FEWEST_FRAMES})")
+        reasons.append(
+            f"{record['frames']} frames are too few for a wave height (at least {FEWEST_FRAMES})"
+        )
     return "; ".join(reasons)
 
 
@@ -73,7 +73,9 @@ def _measures(record: Record, depth_m: float) -> Iterator[tuple[float, tuple[flo
         return
     patterned = slow[slow[:, :2].any(axis=1)]  # the whole image brightening is harmless
     drift = patterned[:FITTED_POINTS, 3].sum() / points[:FITTED_POINTS, 3].sum()
-    compact = record["intensity_spread"] > TARGET_SPREAD * (record["intensity_p75"] - record["intensity_p25"])
+    compact = record["intensity_spread"] > TARGET_SPREAD * (
+        record["intensity_p75"] - record["intensity_p25"]
+    )
     culprit = "moving targets" if compact else "rain"
     yield drift, DRIFT_TO_WAVES, f"drifting echoes outweigh the waves, probably {culprit}"
 
@@ -81,5 +83,5 @@ def _measures(record: Record, depth_m: float) -> Iterator[tuple[float, tuple[flo
     if points[:8, 3].mean() < NOISE_PEAK * points[:256, 3].min():
         reason = "little or no wave signal: calm, too little wind, or rain"
     else:
-        reason = "too little energy on the dispersion shell: interference, moving targets or a wrong depth"
+        reason = "too little energy on the dispersion shell: interference, or a wrong depth"
     yield off_shell, LINGERING_OFF_SHELL if drift > LINGERING_DRIFT else OFF_SHELL, reason

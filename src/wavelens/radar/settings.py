@@ -43,7 +43,9 @@ class ArrayGeometry:
     first_row: str = "north"
 
     def __post_init__(self) -> None:
-        given = [name for name in ("cell_size_m", "rotation_time_s") if vars(self)[name] is not None]
+        given = [
+            name for name in ("cell_size_m", "rotation_time_s") if vars(self)[name] is not None
+        ]
         require_positive(self, *given)
         if sorted(self.axis_names) != ["time", "x", "y"]:
             raise ValueError("axes must order time, y and x, as in x,y,time")

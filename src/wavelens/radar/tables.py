@@ -25,7 +25,9 @@ def write_points(records: Iterable[Record], path: Path) -> int:
     return _write(records, path, _points_table)
 
 
-def _write(records: Iterable[Record], path: Path, to_table: Callable[[list[Record]], pa.Table]) -> int:
+def _write(
+    records: Iterable[Record], path: Path, to_table: Callable[[list[Record]], pa.Table]
+) -> int:
     remaining = iter(records)
     batch = list(islice(remaining, BATCH))
     if not batch:

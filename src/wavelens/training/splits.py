@@ -16,6 +16,8 @@ Array = NDArray[Any]
 # Multiples of the golden ratio fill 0..1 more evenly than chance, so even a short record gets
 # its share of each side, and they never fall in step with a daily or weekly schedule.
 GOLDEN = (5**0.5 - 1) / 2
+# Clear of the round hours, so that a station that records every few hours loses none to the guard.
+BLOCK_START_HOURS = 1.25
 SIDES = np.array(["test", "validation", "train"])
 
 
@@ -41,7 +43,7 @@ def split_by_time(times: Array, settings: SplitSettings) -> tuple[Array, Array]:
     Close neighbours see the same sea. So a time within `guard_hours` of a block that is held
     out from its own side is on no side: it is "guard".
     """
-    hours = (times - np.datetime64(0, "s")) / np.timedelta64(1, "h")
+    hours = (times - np.datetime64(0, "s")) / np.timedelta64(1, "h") - BLOCK_START_HOURS
     edges = [settings.test_share, settings.test_share + settings.validation_share]
 
     def block(shift_hours: float = 0) -> Array:

@@ -72,7 +72,9 @@ SEQUENCE_FEATURES: dict[str, Callable[[Cloud], float]] = {
     "intensity_spread": _column("intensity_spread"),
     "log_total_power": lambda cloud: _log_power(cloud.record["total_power"]),
     "log_noise_power": lambda cloud: _log_power(cloud.record["noise_power"]),
-    "log_snr": lambda cloud: _log_power(cloud.power.sum()) - _log_power(cloud.record["noise_power"]),
+    "log_snr": lambda cloud: (
+        _log_power(cloud.power.sum()) - _log_power(cloud.record["noise_power"])
+    ),
 }
 
 

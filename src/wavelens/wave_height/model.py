@@ -1,7 +1,7 @@
 """A trained wave-height model: its network, and what it was trained for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -53,6 +53,13 @@ class HeightModel:
         station = Station(Site(**card["site"]), RadarSettings(**card["radar"] | nested))
         grids = [Grid(**grid) for grid in card["grids"]]
         return cls(network, station, ExtractSettings(**card["extract"]), grids, card)
+
+    def reading(self, arrays: ArrayGeometry) -> Self:
+        """The model, taking bare arrays to have this geometry if it gives a cell size."""
+        if arrays.cell_size_m is None:
+            return self
+        radar = replace(self.station.radar, arrays=arrays)
+        return replace(self, station=replace(self.station, radar=radar))
 
     def accepts(self, record: Record) -> bool:
         return any(Grid.of(record).samples_like(grid) for grid in self.grids)

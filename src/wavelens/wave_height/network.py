@@ -43,7 +43,7 @@ class HeightNetwork(nn.Module):
 
     @torch.no_grad()
     def heights(self, tokens: Tokens) -> Tensor:
-        """Metres. Every sequence gets the same luck, so none depends on its neighbours or the day."""
+        """Metres. Every sequence gets the same luck, so its height is always the same."""
         device, count = tokens.points.device, self.settings.points
         lucks: list[Tensor | None] = [None]
         if self.settings.sampled:

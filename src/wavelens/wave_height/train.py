@@ -53,7 +53,9 @@ class HeightObjective:
         if not self.settings.log_target:
             return functional.huber_loss(estimate, hs)  # equation 11
         # Weighting by height keeps the few storms from being traded for the many calms.
-        errors = functional.smooth_l1_loss(estimate, hs.log(), reduction="none", beta=LOG_HUBER_DELTA)
+        errors = functional.smooth_l1_loss(
+            estimate, hs.log(), reduction="none", beta=LOG_HUBER_DELTA
+        )
         return (errors * hs).mean()
 
     def validation_error(self, network: nn.Module) -> float:

@@ -16,7 +16,8 @@ from wavelens.radar.formats.source import Source, Station, check_size
 from wavelens.radar.sequence import Array, ImageSequence, centred_axis
 
 DATE = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[T_ -]?(\d\d)[:_-]?(\d\d)(?:[:_-]?(\d\d)(?:[._]?(\d{3}))?)?"
+    r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)"
+    r"[T_ -]?(\d\d)[:_-]?(\d\d)(?:[:_-]?(\d\d)(?:[._]?(\d{3}))?)?"
 )
 ZONE = re.compile(r"(?<![a-z])z(?:one)?[ _-]?(\d+)", re.IGNORECASE)
 UNDATED = np.datetime64("NaT", "ms")
@@ -51,7 +52,10 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
     else:
         # The numbers count frames, or milliseconds, or anything else: only their gaps matter.
         numbers = _frame_numbers(source)
-        order, start = np.argsort(numbers), _date_in(f"{folder.absolute().name} {source.files[0].name}")
+        order, start = (
+            np.argsort(numbers),
+            _date_in(f"{folder.absolute().name} {source.files[0].name}"),
+        )
         turns = (numbers[order] - numbers.min()) / np.median(np.diff(numbers[order]))
         seconds = turns * _setting(folder, station, "rotation_time_s")
 

@@ -11,7 +11,14 @@ import fsspec
 import numpy as np
 
 from wavelens.errors import BadFileError
-from wavelens.radar.formats.source import FETCH_AGAIN, MAX_SAMPLES, Source, Station, check_size, reading
+from wavelens.radar.formats.source import (
+    FETCH_AGAIN,
+    MAX_SAMPLES,
+    Source,
+    Station,
+    check_size,
+    reading,
+)
 from wavelens.radar.formats.stream import Frame
 from wavelens.radar.polar import PolarGrid, zones_of_scans
 from wavelens.radar.sequence import Array, ImageSequence
@@ -116,7 +123,11 @@ def _read_header(path: Path, stream: IO[bytes]) -> Header:
         raise BadFileError(path, cause, "Record in UTC (ZONE 0)")
     rotation_time_s, rate_mhz, samples = number("RPT"), number("SFREQ"), int(number("FIFO"))
     frame_count = int(number("NUMRE", len(frame_lines) or 1))
-    if min(rotation_time_s, rate_mhz) <= 0 or samples <= max(COUNTER_SAMPLES) or not 0 < frame_count < 10**5:
+    if (
+        min(rotation_time_s, rate_mhz) <= 0
+        or samples <= max(COUNTER_SAMPLES)
+        or not 0 < frame_count < 10**5
+    ):
         raise BadFileError(path, "its RPT, SFREQ, FIFO or NUMRE is impossible", FETCH_AGAIN)
 
     settings = Settings(
@@ -153,7 +164,9 @@ def _read_count(path: Path, stream: IO[bytes], settings: Settings) -> int:
         raise BadFileError(path, cause, "Convert it to polar netCDF")
     count = int(text)
     if not 0 < count <= MAX_FRAME_BYTES or count % (2 * settings.samples):
-        cause = f"a frame of {count:,} bytes is over {MAX_FRAME_BYTES:,} or not a whole number of rays"
+        cause = (
+            f"a frame of {count:,} bytes is over {MAX_FRAME_BYTES:,} or not a whole number of rays"
+        )
         raise BadFileError(path, cause, FETCH_AGAIN)
     return count
 

@@ -60,7 +60,9 @@ def sea_states(
     steepness = np.clip(0.02 * hs**0.35 * np.exp(0.35 * wander(14)), 0.005, 0.05)
     tp = measured("tp", np.clip(np.sqrt(2 * np.pi * hs / (GRAVITY_M_S2 * steepness)), 4.5, 17))
     direction = measured("direction", 100 + 60 * wander(60))
-    wind_speed = measured("wind_speed", 3.5 + np.minimum(3.6 * hs**0.8 * np.exp(0.4 * wander(10)), 30))
+    wind_speed = measured(
+        "wind_speed", 3.5 + np.minimum(3.6 * hs**0.8 * np.exp(0.4 * wander(10)), 30)
+    )
     wind_direction = measured("wind_direction", direction + 35 * wander(12))
 
     dominant_is_swell = tp > 5.5 * np.sqrt(hs) + 2.5

@@ -41,9 +41,9 @@ def scene_of(zone: Zone, cells: int, cell_size_m: float, antenna_height_m: float
     nearest = np.hypot(max(abs(east) - half_side, 0), max(abs(north) - half_side, 0))
     off_centre = np.angle(corners / (north + 1j * east), deg=True) if nearest else [-180, 179]
     bearings = zone.bearing_deg + np.array([min(off_centre), max(off_centre)])
-    first_ray, last_ray = np.rint(bearings / RAY_STEP_DEG).astype(int) + [-1, 1]
+    first_ray, last_ray = np.rint(bearings / RAY_STEP_DEG + np.array([-1, 1])).astype(int)
     slant = np.hypot([max(nearest - SHADOW_REACH_M, 50), np.abs(corners).max()], antenna_height_m)
-    first_sample, last_sample = np.ceil(slant / cell_size_m).astype(int) + [0, 1]
+    first_sample, last_sample = np.ceil(slant / cell_size_m + np.arange(2)).astype(int)
     polar = PolarGrid(
         first_ray * RAY_STEP_DEG,
         RAY_STEP_DEG,

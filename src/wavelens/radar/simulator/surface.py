@@ -25,7 +25,9 @@ def sea_surface(
     omega = intrinsic_frequency(k, depth_m)
 
     def system(tp: float, direction: float) -> Array:
-        density = _jonswap(omega, tp, sea.peakedness) * _spreading(heading, direction, sea.spread_deg)
+        density = _jonswap(omega, tp, sea.peakedness) * _spreading(
+            heading, direction, sea.spread_deg
+        )
         variance: Array = density * group_speed(k, depth_m) / k  # from (omega, angle) to (kx, ky)
         variance /= variance.sum()
         return variance

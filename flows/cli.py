@@ -1,0 +1,35 @@
+"""The `wavelens` command. Each command imports what it needs, so that the rest start quickly."""
+
+import sys
+
+import typer
+
+from wavelens import __version__
+from wavelens.errors import WavelensError
+
+from .commands import files, simulate, site
+
+app = typer.Typer(
+    help="Sea state from radar.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(site.app)
+app.add_typer(files.app)
+app.add_typer(simulate.app, name="simulate")
+
+
+@app.callback(invoke_without_command=True)
+def options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app()
+    except (WavelensError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,61 @@
+"""Commands that fill a project with simulated raw data."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from wavelens.project import Project
+
+app = typer.Typer(help="Write simulated raw data into this project.", no_args_is_help=True)
+
+Seed = Annotated[int, Option(min=0, help="Another seed gives other data.")]
+Inbox = Annotated[bool, Option("--inbox", help="Deliver to data/inbox instead of data/raw.")]
+
+
+@app.command()
+def radar(
+    recordings: Annotated[int, Option(min=1, help="How many, each of every zone.")] = 360,
+    every_hours: Annotated[float, Option(min=0.05, help="Time between recordings.")] = 4.0,
+    start: Annotated[
+        datetime | None, Option(help="UTC. By default, after earlier simulations.")
+    ] = None,
+    sea_states: Annotated[
+        Path | None,
+        Option(dir_okay=False, help="A buoy file to replay; it becomes the labels."),
+    ] = None,
+    rotation_time: Annotated[float, Option(min=0.1, max=10, help="Seconds a turn.")] = 2.5,
+    gain_db: Annotated[float, Option(help="Added to the receiver's gain.")] = 0.0,
+    faults: Annotated[float, Option(min=0, max=1, help="Share of recordings with a fault.")] = 0.0,
+    polar: Annotated[bool, Option("--polar", help="Write polar scans, not zones.")] = False,
+    seed: Seed = 0,
+    inbox: Inbox = False,
+) -> None:
+    """Radar recordings, buoy labels, and the truth behind them."""
+    import pandas as pd
+
+    from wavelens.settings import Params
+    from wavelens.wave_height.simulate import Campaign, simulate_site
+
+    project = Project.require()
+    campaign = Campaign(
+        recordings=recordings,
+        every_hours=every_hours,
+        start=pd.Timestamp(start, tz="UTC") if start else None,
+        sea_states=sea_states,
+        rotation_time_s=rotation_time,
+        gain_db=gain_db,
+        fault_share=faults,
+        polar=polar,
+        seed=seed,
+    )
+    data = project.inbox if inbox else project.raw
+    truth = simulate_site(campaign, Params.load(project.params), data, project.raw / "truth")
+    project.version_raw_data()
+    print(
+        f"Simulated {len(truth)} recordings from {truth.index[0]:%Y-%m-%d} to "
+        f"{truth.index[-1]:%Y-%m-%d}, with Hs from {truth.hs.min():.1f} to {truth.hs.max():.1f} m, "
+        f"in {data.relative_to(project.root)}."
+    )

@@ -1,0 +1,66 @@
+# This site's settings; docs/settings.md explains each. SI units, UTC, degrees from north.
+
+site:
+  antenna_height_m: 50  # above mean sea level
+  depth_m: 39
+
+data:
+  fewest_recordings: 20  # labelled and usable; with fewer, the run stops
+  allow_mixed: false  # simulated with real data in one task
+
+# Polar scans are resampled into these zones, and the simulator records them.
+radar:
+  zones:
+    1: {range_m: 2000, bearing_deg: 0}
+    2: {range_m: 2000, bearing_deg: 90}
+    3: {range_m: 2000, bearing_deg: 180}
+  cells: 128
+  cell_size_m: 7.5
+  frames: 64
+  recording_interval_s: 180  # a continuous stream starts a recording at each multiple of this
+  arrays:  # cubes and image frames, which hold no geometry
+    cell_size_m: null
+    rotation_time_s: null
+    axes: time,y,x
+    first_row: north
+
+buoy:
+  timezone: null  # of times that carry none, such as UTC, "+10:00" or Australia/Brisbane
+  station: null  # which one, of files that hold several
+  date_order: null  # day-first or month-first
+  exclude: []  # such as [{start: 2024-03-01, end: 2024-03-04, reason: on deck}]
+
+extract:
+  points: 1024
+  min_omega_rad_s: 0.25  # slower changes are drifting brightness, not waves
+
+match:
+  tolerance_min: 30
+  longest_gap_min: 90  # labels further apart are not interpolated
+
+split:
+  block_hours: 12
+  guard_hours: 1
+  validation_share: 0.15
+  test_share: 0.2
+
+# A setting left at null takes the preset's value.
+wave_height:
+  preset: default  # or paper
+  points: null
+  heads: null
+  width: null
+  blocks: null
+  features: null
+  attention: null  # residual or offset
+  qk_norm: null
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  seed: 0
+
+promotion:
+  baseline_margin: 0.2  # a champion's error is this share below the baseline's
+  confidence: 0.8  # share of bootstrap resamples in which a challenger must be better
+  guarded_margin: 0.05  # how much worse it may be in high seas, or in false alarms
+  fewest_guarded_blocks: 3

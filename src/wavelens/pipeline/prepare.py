@@ -1,0 +1,86 @@
+"""The stages that turn raw radar and buoy files into labelled examples."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from wavelens.cache import Cache
+from wavelens.errors import Fault, TooLittleDataError, WavelensError
+from wavelens.pipeline.faults import report_faults
+from wavelens.project import Project
+from wavelens.radar.archive import Archive
+from wavelens.radar.extraction import Record
+from wavelens.radar.settings import ExtractSettings
+from wavelens.radar.tables import write_records
+from wavelens.settings import Params
+from wavelens.wave_height import dataset, validation
+from wavelens.wave_height.records import record_table
+
+
+def validate(project: Project, params: Params) -> str:
+    raw = validation.validate(project.raw, params, Cache(project.cache))
+    report_faults(raw.faults, project, "validate")
+    dataset.require_overlap(raw.recordings, raw.labels, params)
+    raw.recordings.to_parquet(project.processed("recordings") / "index.parquet")
+    raw.labels.to_parquet(project.processed("labels") / "labels.parquet")
+    return (
+        f"{len(raw.recordings)} sequences in {raw.recordings.time.nunique()} recordings, "
+        f"{len(raw.labels)} labels, {len(raw.faults)} faults."
+    )
+
+
+def extract(project: Project, params: Params) -> str:
+    index = pd.read_parquet(project.processed("recordings") / "index.parquet")
+    archive = Archive(params.station, Cache(project.cache))
+    records = indexed_records(index, project, archive, params.extract)
+    count = write_records(records, project.processed("points") / "points.parquet")
+    report_faults(archive.faults, project, "extract")
+    if not count:
+        raise TooLittleDataError("No file in data/raw/radar could be read. Run `wavelens check`.")
+    return f"Points of {count} sequences; {archive.computed} sources were new, the rest cached."
+
+
+def match(project: Project, params: Params) -> str:
+    sequences = read_sequences(project)
+    labels = pd.read_parquet(project.processed("labels") / "labels.parquet")
+    usable, faults = dataset.usable_sequences(sequences, params.site.depth_m)
+    report_faults(faults, project, "match")
+    examples = dataset.label_and_split(usable, labels, params)
+    dataset.require_enough(examples, params)
+    examples.to_parquet(project.processed("wave_height") / "examples.parquet")
+    sides = ", ".join(f"{count} {side}" for side, count in examples.split.value_counts().items())
+    return (
+        f"{len(examples)} labelled sequences ({sides}); "
+        f"{len(usable) - len(examples)} have no label and {len(faults)} are unusable."
+    )
+
+
+def check(project: Project, params: Params) -> list[Fault]:
+    """Every fault that the three stages would find, without writing their outputs."""
+    cache = Cache(project.cache)
+    raw = validation.validate(project.raw, params, cache)
+    if raw.recordings.empty:
+        return raw.faults
+    archive = Archive(params.station, cache, raw.faults)
+    sequences = record_table(indexed_records(raw.recordings, project, archive, params.extract))
+    if sequences.empty:
+        return archive.faults
+    return archive.faults + dataset.usable_sequences(sequences, params.site.depth_m)[1]
+
+
+def indexed_records(
+    index: pd.DataFrame, project: Project, archive: Archive, settings: ExtractSettings
+) -> Iterator[Record]:
+    """The records of just the sequences in the index, with their files named from the root."""
+    wanted = set(zip(index.digest, index.zone, strict=True))
+    digests = set(index.digest)
+    for source, record in archive.extract(validation.sources_of(index, project.raw), settings):
+        file = str(source.path.relative_to(project.root))
+        if record["digest"] not in digests:
+            raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")
+        if (record["digest"], record["zone"]) in wanted:
+            yield record | {"file": file}
+
+
+def read_sequences(project: Project) -> pd.DataFrame:
+    return record_table(pd.read_parquet(project.processed("points") / "points.parquet"))

@@ -1,0 +1,44 @@
+"""What a task must supply to go through the shared stages."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from wavelens.files import list_files
+from wavelens.project import Project
+
+if TYPE_CHECKING:
+    from wavelens.evaluation.promotion import Scores
+    from wavelens.models.storage import StoredModel
+    from wavelens.settings import Params
+    from wavelens.training.loop import Epoch
+
+# The folder of data/raw that each task cannot do without.
+TASKS = {"wave_height": "radar"}
+
+
+class Task(Protocol):
+    """Each task is a module of this package with these functions."""
+
+    def train(self, project: Project, params: "Params") -> "tuple[StoredModel, list[Epoch]]":
+        """The card holds `simulated` and `data_hash`."""
+
+    def evaluate(
+        self, model: "StoredModel", project: Project, params: "Params", folder: Path
+    ) -> dict[str, float]:
+        """Metrics on the test split. Figures and tables go into `folder`."""
+
+    def score(self, model: "StoredModel", project: Project, params: "Params") -> "Scores":
+        """Errors on the test examples that the model can take and has not learnt from."""
+
+    def summarise(self, metrics: dict[str, float]) -> str:
+        """The metrics in a few lines."""
+
+
+def load_task(name: str) -> Task:
+    task: Task = import_module(f"{__package__}.{name}")
+    return task
+
+
+def has_data(project: Project, task: str) -> bool:
+    return bool(list_files([project.raw / TASKS[task]], missing_ok=True))

@@ -1,0 +1,71 @@
+"""The project's MLflow store."""
+
+import logging
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient
+
+from wavelens.errors import WavelensError
+
+DATABASE = "mlflow.db"
+ARTIFACTS = "mlartifacts"
+# Where MLflow keeps the absolute place of artifacts.
+LOCATIONS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+)
+# Read once, because MLflow sets the variable itself when a store is chosen.
+USERS_URI = os.environ.get("MLFLOW_TRACKING_URI") or None
+
+logging.getLogger("mlflow").setLevel(logging.ERROR)
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+
+
+def has_store(home: Path | None) -> bool:
+    return USERS_URI is not None or (home is not None and (home / DATABASE).exists())
+
+
+def open_store(home: Path | None) -> MlflowClient:
+    """MLFLOW_TRACKING_URI's store if that is set, or else the project's own."""
+    if USERS_URI:
+        return MlflowClient(USERS_URI)
+    if home is None:
+        raise WavelensError(
+            "Outside a project, give --model a model's folder, or set MLFLOW_TRACKING_URI."
+        )
+    uri = f"sqlite:///{home / DATABASE}"
+    mlflow.set_tracking_uri(uri)
+    mlflow.set_registry_uri(uri)
+    with FileLock(home / f"{DATABASE}.lock"):  # two processes cannot create the tables at once
+        client = MlflowClient(uri, uri)
+        _follow_move(home)
+    return client
+
+
+def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
+    if experiment := client.get_experiment_by_name(name):
+        return str(experiment.experiment_id)
+    location = None if USERS_URI else (home / ARTIFACTS / name).as_uri()
+    return str(client.create_experiment(name, location))
+
+
+def _follow_move(home: Path) -> None:
+    """Point the artifacts' places at this folder, if the project was moved or copied here."""
+    here = (home / ARTIFACTS).as_uri()
+    with closing(sqlite3.connect(home / DATABASE, timeout=60)) as database, database:
+        for (location,) in database.execute("SELECT artifact_location FROM experiments").fetchall():
+            there = location.rpartition("/")[0]
+            if there.endswith(f"/{ARTIFACTS}") and there != here:
+                for table, column in LOCATIONS:
+                    database.execute(
+                        f"UPDATE {table} SET {column} = replace({column}, :there, :here) "
+                        f"WHERE instr({column}, :there || '/') = 1",
+                        {"here": here, "there": there},
+                    )

@@ -1,0 +1,73 @@
+"""Index the raw recordings and read the labels, listing every fault."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from wavelens.buoy.labels import read_labels
+from wavelens.cache import Cache
+from wavelens.errors import Fault
+from wavelens.files import list_files
+from wavelens.qartod import FAIL
+from wavelens.radar.archive import Archive
+from wavelens.radar.formats.source import Source
+from wavelens.radar.reader import find_sources
+from wavelens.settings import Params
+from wavelens.wave_height.records import record_table, without_repeats
+from wavelens.wave_height.schemas import LABELS, check_recordings
+
+
+@dataclass(frozen=True)
+class RawData:
+    recordings: pd.DataFrame  # a row per sequence, with paths relative to the raw folder
+    labels: pd.DataFrame
+    faults: list[Fault]
+
+
+def validate(raw: Path, params: Params, cache: Cache) -> RawData:
+    recordings, radar_faults = index_recordings(
+        raw, list_files([raw / "radar"], missing_ok=True), params, cache
+    )
+    labels, buoy_faults = usable_labels(list_files([raw / "buoy"], missing_ok=True), params)
+    return RawData(recordings, labels, radar_faults + buoy_faults)
+
+
+def index_recordings(
+    raw: Path, files: list[Path], params: Params, cache: Cache
+) -> tuple[pd.DataFrame, list[Fault]]:
+    sources, faults = find_sources(files, params.radar)
+    archive = Archive(params.station, cache, faults)
+    index = record_table(
+        {
+            **record,
+            "file": str(source.path.relative_to(raw)),
+            "format": source.format,
+            "files": [str(file.relative_to(raw)) for file in source.files],
+            "span_ms": source.span_ms,
+        }
+        for source, record in archive.describe(sources)
+    )
+    if index.empty:
+        return index, faults
+    index, implausible = check_recordings(index)
+    index, repeats = without_repeats(index)
+    faults += [replace(fault, file=str(raw / fault.file)) for fault in implausible + repeats]
+    return index.sort_values(["time", "zone"], kind="stable", ignore_index=True), faults
+
+
+def usable_labels(files: list[Path], params: Params) -> tuple[pd.DataFrame, list[Fault]]:
+    labels, faults = read_labels(files, params.buoy)
+    return LABELS.validate(labels[labels.quality != FAIL].reset_index(drop=True)), faults
+
+
+def sources_of(recordings: pd.DataFrame, raw: Path) -> list[Source]:
+    """The sources behind rows of the index."""
+    return [
+        Source(
+            row.format,
+            tuple(raw / file for file in row.files),
+            None if row.span_ms is None else (int(row.span_ms[0]), int(row.span_ms[1])),
+        )
+        for row in recordings.drop_duplicates("digest").itertuples()
+    ]
