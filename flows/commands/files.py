@@ -66,15 +66,14 @@ def points(
 ) -> None:
     """Extract the strongest spectral points of each sequence."""
     from wavelens.radar.archive import Archive
-    from wavelens.radar.reader import find_sources
     from wavelens.radar.tables import write_points
 
     params = _params(_geometry(cell_size, rotation_time, axes))
     settings = replace(params.extract, points=count or params.extract.points)
-    sources, faults = find_sources(_inputs(paths, out, ".parquet"), params.radar)
-    archive = Archive(params.station, _cache(), faults)
+    archive = Archive(params.station, _cache())
+    sources = archive.sources(_inputs(paths, out, ".parquet"))
     written = write_points((record for _, record in archive.extract(sources, settings)), out)
-    _report(faults, written, "sequences")
+    _report(archive.faults, written, "sequences")
     print(f"Wrote the points of {written} sequences to {out}.")
 
 
@@ -120,11 +119,12 @@ def draw(
 ) -> None:
     """Draw the first recording: a frame of each zone, its spectrum and its quality."""
     from wavelens.radar import picture
-    from wavelens.radar.reader import find_sources
+    from wavelens.radar.archive import Archive
 
     params = _params(_geometry(cell_size, rotation_time, axes))
-    sources, faults = find_sources(_inputs(paths, out, ".png"), params.radar)
-    _report(faults, len(sources), "recordings")
+    archive = Archive(params.station, _cache())
+    sources = archive.sources(_inputs(paths, out, ".png"))
+    _report(archive.faults, len(sources), "recordings")
     picture.draw(sources, params.station, params.extract, out)
     print(f"Wrote {out}.")
 

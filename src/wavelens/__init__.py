@@ -14,3 +14,7 @@ for _name, _off in {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
 }.items():
     os.environ.setdefault(_name, _off)
+
+# PyTorch's idle threads spin for milliseconds. Beside any other busy program they starve each
+# other, and training runs twenty times slower.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")

@@ -15,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from wavelens.buoy.matching import MatchSettings
 from wavelens.buoy.settings import BuoySettings

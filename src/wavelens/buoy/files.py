@@ -1,18 +1,15 @@
 """A buoy file's bytes, unpacked and of bounded size."""
 
-import bz2
-import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
-
-import pyarrow as pa
+from typing import IO
 
 from wavelens.buoy.record import ContentError
+from wavelens.compression import open_unpacked
 
 MAX_BYTES = 256 * 2**20
 
@@ -32,30 +29,13 @@ def _open_only_member(path: Path) -> Iterator[IO[bytes]]:
             yield member
 
 
-# By content, not by name: browsers unpack a download and leave it called .gz.
-_OPENERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda path: pa.input_stream(path, "zstd"),  # notices a cut-off end
-    b"PK\x03\x04": _open_only_member,
-}
-
-
 def read_content(path: Path) -> bytes:
     """Everything in a file, after undoing one layer of compression."""
     _require_within_limit(path.stat().st_size)
     with path.open("rb") as file:
-        magic = file.read(8)
-    for start, opener in _OPENERS.items():
-        if magic.startswith(start):
-            return _unpack(path, opener)
-    return path.read_bytes()
-
-
-def _unpack(path: Path, opener: Callable[[Path], Any]) -> bytes:
+        zipped = file.read(4) == b"PK\x03\x04"
     try:
-        with opener(path) as stream:
+        with _open_only_member(path) if zipped else open_unpacked(path) as stream:
             content: bytes = stream.read(MAX_BYTES + 1)
     except _DAMAGE as error:
         raise ContentError("the archive is damaged or cut short", "Download it again") from error

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wavelens.qartod import FAIL, PASS, SUSPECT
+
 MEASURES = ("hs", "tp", "tz", "direction", "wind_speed", "wind_direction")
 COLUMN_TYPES = {
     "time": "datetime64[ns, UTC]",

@@ -1,35 +1,70 @@
-"""Records of many sources: on all cores, and each computed only once."""
+"""Records of many files: on all cores, and each computed only once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault
 from wavelens.parallel import parallel_map
 from wavelens.radar.extraction import RECORD_VERSION, Record, describe, extract
 from wavelens.radar.formats.source import Source, Station, reading
-from wavelens.radar.reader import read_sequences
+from wavelens.radar.formats.stream import Frame, cut_recordings
+from wavelens.radar.reader import format_of, read_sequences
 from wavelens.radar.sequence import ImageSequence
 from wavelens.radar.settings import ExtractSettings
 
 
 @dataclass
 class Archive:
-    """Yields a record per sequence, with its `file` and `digest`. Bad sources go to `faults`."""
+    """A bad file never stops the rest: it goes to `faults`."""
 
     station: Station
     cache: Cache
     faults: list[Fault] = field(default_factory=list)
     computed: int = 0  # sources that were not in the cache
 
+    def sources(self, files: Iterable[Path]) -> list[Source]:
+        """Group files into what is read in one go."""
+        groups: dict[tuple[str, Path], list[Path]] = defaultdict(list)
+        for file in files:
+            try:
+                kind = format_of(file)
+            except BadFileError as error:
+                self.faults.append(error.fault)
+            else:
+                groups[kind, file.parent if kind == "images" else file].append(file)
+        sources = [Source(kind, tuple(members)) for (kind, _), members in groups.items()]
+        streamed = [source for source in sources if source.format == "wamos"]
+        return [source for source in sources if source.format != "wamos"] + self._cut(streamed)
+
     def describe(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Record]]:
+        """A record per sequence, without reading the images."""
         return self._records(sources, describe, None, "Indexing")
 
     def extract(
         self, sources: Sequence[Source], settings: ExtractSettings
     ) -> Iterator[tuple[Source, Record]]:
+        """A whole record per sequence, with its `file` and `digest`."""
         return self._records(sources, partial(extract, settings=settings), settings, "Extracting")
+
+    def _cut(self, files: Sequence[Source]) -> list[Source]:
+        frames = [
+            Frame(time_ms, rotation_time_s, settings, source.path)
+            for source, _, listed in self._cached(files, _list_frames, "frames", "Listing frames")
+            for time_ms, rotation_time_s, settings in listed
+        ]
+        return [
+            Source(
+                "wamos",
+                tuple(dict.fromkeys(frame.file for frame in recording)),
+                (recording[0].time_ms, recording[-1].time_ms),
+            )
+            for recording in cut_recordings(frames, self.station.radar)
+        ]
 
     def _records(
         self,
@@ -38,23 +73,34 @@ class Archive:
         settings: object,
         description: str,
     ) -> Iterator[tuple[Source, Record]]:
-        recipe = fingerprint(RECORD_VERSION, self.station, settings)
-        digests = {source: digest for source in sources if (digest := self._digest(source))}
-        new = dict.fromkeys(s for s, digest in digests.items() if recipe + digest not in self.cache)
-        self.computed += len(new)
-        results = parallel_map(
-            partial(_read, station=self.station, work=work), list(new), description
-        )
-        for source, digest in digests.items():
-            records = next(results) if source in new else self.cache[recipe + digest]
-            if isinstance(records, Fault):
-                self.faults.append(records)
-                continue
-            if source in new and self._digest(source) == digest:  # or it changed while being read
-                self.cache[recipe + digest] = records
+        read = partial(_each_sequence, station=self.station, work=work)
+        recipe = self.station, settings
+        for source, digest, records in self._cached(sources, read, recipe, description):
             for record in records:
                 yield source, {"file": str(source.path), "digest": digest, **record}
-        next(results, None)
+
+    def _cached(
+        self,
+        sources: Sequence[Source],
+        read: Callable[[Source], Any],
+        recipe: object,
+        description: str,
+    ) -> Iterator[tuple[Source, str, Any]]:
+        """Each good source with its digest and what `read` makes of it under this recipe."""
+        prefix = fingerprint(RECORD_VERSION, recipe)
+        digests = {source: digest for source in sources if (digest := self._digest(source))}
+        new = dict.fromkeys(s for s, digest in digests.items() if prefix + digest not in self.cache)
+        self.computed += len(new)
+        results = parallel_map(partial(_or_fault, read), list(new), description)
+        for source, digest in digests.items():
+            result = next(results) if source in new else self.cache[prefix + digest]
+            if isinstance(result, Fault):
+                self.faults.append(result)
+                continue
+            if source in new and self._digest(source) == digest:  # or it changed while being read
+                self.cache[prefix + digest] = result
+            yield source, digest, result
+        next(results, None)  # lets the workers and the progress bar finish
 
     def _digest(self, source: Source) -> str | None:
         try:
@@ -69,10 +115,20 @@ class Archive:
         return fingerprint(content, names, source.span_ms)
 
 
-def _read(
-    source: Source, station: Station, work: Callable[[ImageSequence], Record]
-) -> list[Record] | Fault:
+def _or_fault(read: Callable[[Source], Any], source: Source) -> Any:
     try:
-        return [work(sequence) for sequence in read_sequences(source, station)]
+        return read(source)
     except BadFileError as error:
         return error.fault
+
+
+def _list_frames(source: Source) -> list[tuple[int, float, str]]:
+    from wavelens.radar.formats import wamos  # slow to load, and most runs need none
+
+    return wamos.list_frames(source.path)
+
+
+def _each_sequence(
+    source: Source, station: Station, work: Callable[[ImageSequence], Record]
+) -> list[Record]:
+    return [work(sequence) for sequence in read_sequences(source, station)]

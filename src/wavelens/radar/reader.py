@@ -1,19 +1,16 @@
-"""The one way in for radar data: paths to sources, and a source to its sequences."""
+"""The one way in for radar data, whatever its format."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from wavelens.errors import BadFileError, Fault
-from wavelens.progress import track
+from wavelens.errors import BadFileError
 from wavelens.radar.formats import arrays, netcdf
 from wavelens.radar.formats.source import Source, Station, reading
-from wavelens.radar.formats.stream import cut_recordings
 from wavelens.radar.sequence import UNNUMBERED, Array, ImageSequence
 from wavelens.radar.settings import RadarSettings
 
@@ -43,25 +40,12 @@ REFUSED = {
 }
 
 
-def find_sources(files: Iterable[Path], radar: RadarSettings) -> tuple[list[Source], list[Fault]]:
-    by_format: dict[str, list[Path]] = defaultdict(list)
-    faults = []
-    for file in files:
-        name = file.name.lower()
-        if found := next((key for key, ending in FORMATS.items() if ending.search(name)), None):
-            by_format[found].append(file)
-        else:
-            why = next(why for ending, why in REFUSED.items() if ending.search(name))
-            faults.append(Fault(str(file), *why))
-
-    sources = [Source(key, (file,)) for key in ("netcdf", "cube") for file in by_format[key]]
-    folders = defaultdict(list)
-    for file in by_format["images"]:
-        folders[file.parent].append(file)
-    sources += [Source("images", tuple(frames)) for frames in folders.values()]
-    if by_format["wamos"]:
-        sources += _cut_stream(by_format["wamos"], radar, faults)
-    return sources, faults
+def format_of(file: Path) -> str:
+    name = file.name.lower()
+    for format_name, ending in FORMATS.items():
+        if ending.search(name):
+            return format_name
+    raise BadFileError(file, *next(why for ending, why in REFUSED.items() if ending.search(name)))
 
 
 def read_sequences(source: Source, station: Station) -> Iterator[ImageSequence]:
@@ -92,23 +76,3 @@ def _load(path: Path, load: Callable[[], Array]) -> Array:
 def _zone_number(sequence: ImageSequence, radar: RadarSettings) -> int:
     placed = (n for n, zone in radar.zones.items() if sequence.grid.is_near(*zone.centre_m))
     return sequence.zone or next(placed, UNNUMBERED)
-
-
-def _cut_stream(files: Sequence[Path], radar: RadarSettings, faults: list[Fault]) -> list[Source]:
-    from wavelens.radar.formats import wamos
-
-    frames = []
-    for file in track(files, "Reading headers", len(files)):
-        try:
-            with reading(file):
-                frames += wamos.list_frames(file)
-        except BadFileError as error:
-            faults.append(error.fault)
-    return [
-        Source(
-            "wamos",
-            tuple(dict.fromkeys(frame.file for frame in recording)),
-            (recording[0].time_ms, recording[-1].time_ms),
-        )
-        for recording in cut_recordings(frames, radar)
-    ]

@@ -68,7 +68,7 @@ def _without_streaks(frames: Array, grid: Grid) -> tuple[Array, float]:
     """Another radar's pulses light up a whole ray for one turn, which no wave does."""
     ray_of_cell, probes = _rays(grid.ny, grid.nx, grid.dy_m, grid.dx_m, grid.north_m, grid.east_m)
     series = frames.reshape(len(frames), -1)
-    brightness = series.T[probes].sum(axis=0, dtype=np.float32)  # (ray, time)
+    brightness = (series.take(probes, axis=1).astype(np.float32).sum(axis=1)).T  # (ray, time)
 
     # Streaks fill the upper quantiles, so judge the spread by the lower ones.
     ranked = np.sort(brightness, axis=1)

@@ -12,7 +12,8 @@ from wavelens.files import replacing
 from wavelens.radar.extraction import Record, points_of
 from wavelens.radar.spectrum import POINT_COLUMNS
 
-BATCH = 128
+BATCH = 64
+REPETITIVE = ["time", "zone"]
 
 
 def write_records(records: Iterable[Record], path: Path) -> int:
@@ -33,7 +34,10 @@ def _write(
     if not batch:
         return 0
     count, table = 0, to_table(batch)
-    with replacing(path) as scratch, pq.ParquetWriter(scratch, table.schema) as writer:
+    with (
+        replacing(path) as scratch,
+        pq.ParquetWriter(scratch, table.schema, use_dictionary=REPETITIVE) as writer,
+    ):
         while batch:
             writer.write_table(table if count == 0 else to_table(batch))
             count += len(batch)

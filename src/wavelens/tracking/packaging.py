@@ -22,11 +22,11 @@ COMMON_REQUIREMENTS = (
     "scipy",
     "torch",
     "safetensors",
-    "joblib",
+    "threadpoolctl",
     "rich",
     "pillow",
 )
-REQUIREMENTS = {"wave_height": ("netCDF4", "fsspec", "zstandard", "msgpack", "xxhash")}
+REQUIREMENTS = {"wave_height": ("netCDF4", "pyarrow", "msgpack", "xxhash")}
 OUTPUTS = {
     "wave_height": {
         "time": "datetime",

@@ -14,7 +14,6 @@ from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.archive import Archive
 from wavelens.radar.extraction import Record
 from wavelens.radar.quality import judge, unfit_for_height
-from wavelens.radar.reader import find_sources
 from wavelens.radar.sequence import Grid
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.records import record_table, without_repeats
@@ -28,8 +27,8 @@ def predict(
     paths: Sequence[Path], model: HeightModel, cache: Cache, per_zone: bool = False
 ) -> tuple[pd.DataFrame, list[Fault]]:
     """A row per recording, or per zone of each. A failed one has no height."""
-    sources, faults = find_sources(list_files(paths), model.station.radar)
-    archive = Archive(model.station, cache, faults)
+    archive = Archive(model.station, cache)
+    sources, faults = archive.sources(list_files(paths)), archive.faults
     records = (record for _, record in archive.extract(sources, model.extract))
     zones = estimate_zones(records, model, faults)
     return (zones if per_zone else combine_zones(zones)), list(dict.fromkeys(faults))

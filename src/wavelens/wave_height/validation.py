@@ -12,7 +12,6 @@ from wavelens.files import list_files
 from wavelens.qartod import FAIL
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Source
-from wavelens.radar.reader import find_sources
 from wavelens.settings import Params
 from wavelens.wave_height.records import record_table, without_repeats
 from wavelens.wave_height.schemas import LABELS, check_recordings
@@ -36,8 +35,8 @@ def validate(raw: Path, params: Params, cache: Cache) -> RawData:
 def index_recordings(
     raw: Path, files: list[Path], params: Params, cache: Cache
 ) -> tuple[pd.DataFrame, list[Fault]]:
-    sources, faults = find_sources(files, params.radar)
-    archive = Archive(params.station, cache, faults)
+    archive = Archive(params.station, cache)
+    faults = archive.faults
     index = record_table(
         {
             **record,
@@ -46,7 +45,7 @@ def index_recordings(
             "files": [str(file.relative_to(raw)) for file in source.files],
             "span_ms": source.span_ms,
         }
-        for source, record in archive.describe(sources)
+        for source, record in archive.describe(archive.sources(files))
     )
     if index.empty:
         return index, faults

@@ -70,7 +70,7 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
                 if (image.height, image.width) != shape[1:]:
                     cause = f"{source.files[index].name} differs in size from the other frames"
                     raise BadFileError(folder, cause, "Keep one recording's frames in a folder")
-                frame[:] = image.convert("F")
+                frame[:] = np.asarray(image.convert("F"))
         return frames
 
     yield _placed(folder, station, start, seconds, shape, load)

@@ -19,7 +19,7 @@ DATA_NAMES = ("backscatter_amplitude", "backscatter_power", "polar_amp")
 STANDARD_NAMES = {"projection_x_coordinate": "x", "projection_y_coordinate": "y", "time": "time"}
 METRES = {"m": 1, "meter": 1, "metre": 1, "km": 1e3, "kilometer": 1e3, "kilometre": 1e3}
 DEGREES = {"degree": 1, "deg": 1, "rad": 180 / np.pi, "radian": 180 / np.pi}
-SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1, "sec": 1, "s": 1}
+SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1.0, "sec": 1, "s": 1}
 SECONDS |= {"ms": 1e-3, "millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
 FIX_COORDINATES = "Write its coordinates as docs/radar.md describes"
 
@@ -115,11 +115,11 @@ def _check_whole(path: Path, file: netCDF4.Dataset) -> None:
 def _values(variable: Variable) -> Array:
     """Unpacked, with NaN for fill values. In plain bytes, 255 is a bright echo and not a hole."""
     declares_holes = not {"_FillValue", "missing_value"}.isdisjoint(variable.ncattrs())
-    variable.set_auto_mask(declares_holes or variable.dtype.itemsize > 1)
+    variable.set_auto_mask(declares_holes or (variable.ndim > 1 and variable.dtype.itemsize > 1))
     variable.set_always_mask(False)
     values = variable[...]
     if np.ma.isMaskedArray(values):
-        values = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
+        values = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
     return np.asarray(values)
 
 
@@ -149,7 +149,7 @@ def _timeline(path: Path, time: Variable) -> tuple[np.datetime64, Array, Array |
 
 @lru_cache
 def _epoch(text: str) -> np.datetime64:
-    moment = netCDF4.num2date(0, f"seconds since {text}", "proleptic_gregorian")
+    (moment,) = netCDF4.num2date([0], f"seconds since {text}", "proleptic_gregorian")
     return np.datetime64(str(moment), "us")
 
 

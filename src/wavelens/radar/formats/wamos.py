@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-import fsspec
 import numpy as np
 
+from wavelens.compression import open_unpacked
 from wavelens.errors import BadFileError
 from wavelens.radar.formats.source import (
     FETCH_AGAIN,
@@ -19,7 +19,6 @@ from wavelens.radar.formats.source import (
     check_size,
     reading,
 )
-from wavelens.radar.formats.stream import Frame
 from wavelens.radar.polar import PolarGrid, zones_of_scans
 from wavelens.radar.sequence import Array, ImageSequence
 
@@ -52,20 +51,24 @@ class Header:
     headings_deg: list[float]
 
 
-def list_frames(path: Path) -> list[Frame]:
-    with _open(path) as stream:
+def list_frames(path: Path) -> list[tuple[int, float, str]]:
+    """Each frame's time, rotation time and settings, once the whole file has proved readable."""
+    with reading(path), open_unpacked(path) as stream:
         header = _read_header(path, stream)
-        _read_count(path, stream, header.settings)
-    return [Frame(time, header.rotation_time_s, header.settings, path) for time in header.times_ms]
+        for _ in header.times_ms:
+            _read_frame(path, stream, header.settings)
+    return [(time, header.rotation_time_s, repr(header.settings)) for time in header.times_ms]
 
 
 def read(source: Source, station: Station) -> Iterator[ImageSequence]:
     assert source.span_ms is not None
     first, last = source.span_ms
-    frames = [frame for file in source.files for frame in list_frames(file)]
-    times = np.unique([frame.time_ms for frame in frames if first <= frame.time_ms <= last])
-    settings = frames[0].settings
-    assert isinstance(settings, Settings)
+    headers = []
+    for file in source.files:
+        with open_unpacked(file) as stream:
+            headers.append(_read_header(file, stream))
+    times = np.unique([t for header in headers for t in header.times_ms if first <= t <= last])
+    settings = headers[0].settings
     check_size(source.path, (len(times), RAYS, settings.samples), MAX_SAMPLES)
 
     def read_scans() -> Array:
@@ -81,12 +84,6 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
     yield from zones_of_scans(
         read_scans, polar, station.radar, start, seconds, moving=settings.moving
     )
-
-
-def _open(path: Path) -> IO[bytes]:
-    compression = fsspec.utils.infer_compression(path.name.lower())
-    stream: IO[bytes] = fsspec.filesystem("file").open(str(path), "rb", compression=compression)
-    return stream
 
 
 def _read_exactly(stream: IO[bytes], count: int) -> bytes:
@@ -157,7 +154,7 @@ def _time_ms(date: str, clock: str) -> int:
     return round(moment.timestamp() * 1000)
 
 
-def _read_count(path: Path, stream: IO[bytes], settings: Settings) -> int:
+def _read_frame(path: Path, stream: IO[bytes], settings: Settings) -> bytes:
     text = _read_exactly(stream, COUNT_BYTES).strip(b" \0")
     if not text.isdigit():
         cause = "no byte count follows its header, so it is another system's .pol format"
@@ -168,17 +165,17 @@ def _read_count(path: Path, stream: IO[bytes], settings: Settings) -> int:
             f"a frame of {count:,} bytes is over {MAX_FRAME_BYTES:,} or not a whole number of rays"
         )
         raise BadFileError(path, cause, FETCH_AGAIN)
-    return count
+    return _read_exactly(stream, count)
 
 
 def _read_scans(path: Path, first_ms: int, last_ms: int) -> Iterator[tuple[int, Array]]:
-    with reading(path), _open(path) as stream:
+    with reading(path), open_unpacked(path) as stream:
         header = _read_header(path, stream)
         settings = header.settings
         for time_ms, heading in zip(header.times_ms, header.headings_deg, strict=True):
             if time_ms > last_ms:
                 return
-            data = _read_exactly(stream, _read_count(path, stream, settings))
+            data = _read_frame(path, stream, settings)
             if time_ms >= first_ms:
                 rays = np.frombuffer(data, "<u2").reshape(-1, settings.samples)
                 bearings = _ray_angles_deg(rays) + settings.mounting_deg + heading
@@ -201,7 +198,8 @@ def _ray_angles_deg(rays: Array) -> Array:
             return (np.arange(len(rays)) + 0.5) * 360 / len(rays)
         degrees = np.arange(len(edges) + 1.0)
     ends = np.concatenate([[0], edges, [len(rays)]])
-    return np.interp(np.arange(len(rays)) + 0.5, ends, np.append(degrees, degrees[-1] + 1))
+    angles: Array = np.interp(np.arange(len(rays)) + 0.5, ends, np.append(degrees, degrees[-1] + 1))
+    return angles
 
 
 def _regular_scan(rays: Array, bearings_deg: Array) -> Array:

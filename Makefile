@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint pins
+
+demo: $(VENV)/.installed
+	@$(BIN)/wavelens init . > /dev/null
+	@test -n "$$(ls data/raw/radar)" || $(BIN)/wavelens simulate radar
+	$(BIN)/dvc repro
+	@echo
+	@$(BIN)/wavelens status
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# The newest versions that pyproject.toml allows, but for PyTorch. Its own dependencies differ
+# between its CPU and CUDA builds, so those stay unpinned.
+pins:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet $$(grep ^torch== constraints.txt) '.[dev]'
+	build/pins/bin/pip freeze | grep -vE '^(wavelens|nvidia|cuda|triton)' | sed 's/+.*//' > constraints.txt
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
