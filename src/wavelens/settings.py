@@ -48,7 +48,9 @@ class DataSettings:
 
 
 class Params(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     site: Site = Site()
     data: DataSettings = DataSettings()

@@ -34,7 +34,7 @@ class Registry:
         if found := self.client.search_runs([experiment], whole):
             return str(found[0].info.run_id)
 
-        tags = {"identity": identity, **{key: card[key] for key in ("simulated", "data_hash")}}
+        tags = {"identity": identity, **{key: str(card[key]) for key in ("simulated", "data_hash")}}
         with mlflow.start_run(experiment_id=experiment, tags=tags) as run:
             params = [Param(key, str(value)) for key, value in card["settings"].items()]
             self.client.log_batch(run.info.run_id, list(_metrics(report)), params)

@@ -36,13 +36,14 @@ def write_predictions(table: pd.DataFrame, path: Path) -> None:
     table = table.assign(time=table.time.dt.tz_localize(None))
     keys = [name for name in ("time", "zone") if name in table]
     # A zone that a recording lacks is a hole in the (time, zone) grid.
-    holes = {"quality": FAIL, "reason": "not recorded", "simulated": table.simulated.any()}
-    dataset = table.drop_duplicates(keys).set_index(keys).to_xarray().fillna(holes)
+    holes = {"quality": FAIL, "reason": "not recorded", "simulated": bool(table.simulated.any())}
+    dataset = table.drop_duplicates(keys).set_index(keys).to_xarray()
+    for name, value in holes.items():
+        dataset[name] = dataset[name].fillna(value).astype(type(value))
     for name, variable in dataset.variables.items():
         variable.attrs = ATTRIBUTES[name]
         if name in ("zone", "zones", "quality"):
             variable.encoding["dtype"] = "int32"
-    dataset["simulated"] = dataset.simulated.astype(bool)
     dataset.time.encoding = {
         "units": "seconds since 1970-01-01",
         "dtype": "float64",

@@ -1,0 +1,36 @@
+import pytest
+from filelock import FileLock
+from sites import Site, new_site
+from wavelens.flows.server import prefect_server
+
+
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory, worker_id):
+    """The same for all of pytest's workers."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(scope="session")
+def server(common_folder):
+    """One real Prefect server for all the sites, which would each wait for their own."""
+    with prefect_server(common_folder / "prefect"):
+        yield
+
+
+@pytest.fixture(scope="session")
+def trained(common_folder, server):
+    """A simulated site with a champion, and two bad files. Tests that change it take `site`."""
+    with FileLock(common_folder / "trained.lock"):
+        if not (common_folder / "repro.log").exists():
+            site = new_site(common_folder)
+            site.wavelens("simulate", "radar", "--recordings", 130, "--every-hours", 7)
+            (site / "data/raw/radar/broken.nc").write_bytes(b"\x89HDF\r\n")
+            (site / "data/raw/buoy/error.csv").write_text("<html>404</html>")
+            (common_folder / "repro.log").write_text(site.repro())
+    return Site(common_folder / "my site")
+
+
+@pytest.fixture
+def site(trained, tmp_path):
+    return trained.copy(tmp_path)

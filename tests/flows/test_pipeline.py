@@ -1,0 +1,121 @@
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+import xarray as xr
+from seas import PAPER, dataset_of, simulated
+from sites import Site, prefect_list, ran
+
+FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
+TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]
+
+
+def test_a_run_ends_with_a_marked_champion_and_its_metrics(trained):
+    metrics = trained.json("reports/wave_height/metrics.json")
+    assert trained.aliases() == {"champion": 1}
+    assert metrics["rmse"] < 0.8 * metrics["baseline_rmse"]
+    assert metrics["count"] == sum(metrics[f"{band}_count"] for band in ("low", "medium", "high"))
+
+    version = trained.mlflow.get_model_version("wave-height", "1")
+    assert (metrics["simulated"], version.tags["simulated"]) == (True, "True")
+    assert trained.mlflow.get_run(version.run_id).data.metrics["rmse"] == metrics["rmse"]
+    assert not [
+        file for file in (trained / "mlartifacts").rglob("*") if file.suffix in (".pkl", ".pt")
+    ]
+
+
+def test_stages_are_prefect_flows(trained):
+    done = {run["name"] for run in prefect_list("flow_runs") if run["state_type"] == "COMPLETED"}
+    assert {"validate wave_height", "extract wave_height", "register wave_height"} <= done
+
+
+def test_bad_files_are_reported_and_kept(trained):
+    faults = pd.read_csv(trained / "reports/validate/faults.csv")
+    assert faults.file.tolist() == ["data/raw/radar/broken.nc", "data/raw/buoy/error.csv"]
+    output = trained.wavelens("check", fails=True)
+    for fault in faults.itertuples():
+        assert (trained / fault.file).exists()
+        assert f"{fault.file}: {fault.cause}. {fault.remedy}." in output
+
+
+def test_predictions_equal_the_evaluations_and_refuse_another_grid(trained, tmp_path):
+    dataset_of(simulated(station=PAPER)).to_netcdf(tmp_path / "large.nc")
+    paths = trained / "data/raw/radar", tmp_path / "large.nc"
+    output = trained.wavelens("predict", *paths, "--per-zone", "--out", tmp_path / "hs.csv")
+    assert "128 x 128 cells (7.5 x 7.5 m, 2.5 s apart), but the model was trained for 32" in output
+
+    predicted = pd.read_csv(tmp_path / "hs.csv")
+    tested = pd.read_csv(trained / "reports/wave_height/test/predictions.csv")
+    both = tested.merge(predicted, on=["time", "zone"])
+    assert (len(predicted), len(both)) == (390, len(tested))
+    assert both.hs_x.tolist() == pytest.approx(both.hs_y.tolist(), abs=0.002)
+    assert predicted.simulated.all()
+
+
+def test_a_models_folder_predicts_outside_a_project_and_through_mlflow(trained, tmp_path):
+    zones = [trained / FIRST.format(zone) for zone in (2, 3)]
+    outside = Site(tmp_path)
+    outside.wavelens("predict", *zones, "--model", trained / "models/wave_height", "--out", "hs.nc")
+    with xr.open_dataset(tmp_path / "hs.nc") as predicted:
+        assert predicted.hs.standard_name == "sea_surface_wave_significant_height"
+        assert predicted.time.values == [pd.Timestamp("2021-07-01")]
+        hs = predicted.hs.item()
+
+    script = f"""
+import os; os.environ["MLFLOW_ALLOW_PICKLE_DESERIALIZATION"] = "false"
+import mlflow, pandas
+mlflow.set_tracking_uri("sqlite:///mlflow.db")
+model = mlflow.pyfunc.load_model("models:/wave-height@champion")
+print(model.predict(pandas.DataFrame({{"path": {list(map(str, zones))}}})).hs.item())
+import wavelens; assert "mlartifacts" in wavelens.__file__ or "/code/" in wavelens.__file__
+"""
+    assert float(trained.run(sys.executable, "-c", script).split()[-1]) == hs
+
+
+def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site):
+    site.set({"wave_height.epochs": 1})
+    assert ran(site.repro()) == TRAINING
+    assert site.aliases() == {"champion": 1, "challenger": 2}
+
+    site.set({"wave_height.epochs": 12})
+    assert "register@wave_height" in ran(site.repro())
+    assert (site.versions(), site.aliases()["champion"]) == ([1, 2], 1)
+
+
+def test_new_labels_cost_no_fft_and_a_new_recording_only_its_own(site):
+    (site / "data/raw/buoy/more.csv").write_text("time,hs,simulated\n2021-01-01T00:00Z,1.5,true\n")
+    assert ran(site.repro("extract")) == ["validate"]
+    site.wavelens("simulate", "radar", "--recordings", 1)
+    assert "3 sources were new" in site.repro("extract")
+
+
+def test_dvc_checkout_restores_a_deleted_raw_file(site):
+    file = site / FIRST.format(1)
+    content = file.read_bytes()
+    file.unlink()
+    site.run("dvc", "checkout")
+    assert file.read_bytes() == content
+
+
+def test_an_experiment_is_logged_and_moves_no_alias(site):
+    site.run("git", "config", "user.name", "Test")
+    site.run("git", "config", "user.email", "test@example.org")
+    site.run("dvc", "exp", "run", "--temp", "--set-param", "wave_height.epochs=20")
+    runs = site.mlflow.search_runs(
+        [site.mlflow.get_experiment_by_name("wave-height").experiment_id]
+    )
+    assert sorted(run.data.params["epochs"] for run in runs) == ["12", "20"]
+    assert site.aliases() == {"champion": 1}
+
+
+def test_real_data_among_simulated_stops_the_run(site):
+    dataset_of(simulated()).to_netcdf(site / "data/raw/radar/real.nc")
+    assert "Simulated and real data are mixed" in site.repro(fails=True)
+
+
+def test_too_little_data_stops_the_run(site):
+    shutil.rmtree(site / "data/raw/buoy")
+    (site / "data/raw/buoy").mkdir()
+    (site / "data/raw/buoy/a.csv").write_text("time,hs\n2021-07-01T00:00Z,1.5\n")
+    assert "Only 1 recordings have a label within 30 minutes" in site.repro(fails=True)

@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import pytest
+
+from wavelens.errors import WavelensError
+from wavelens.project import TEMPLATE
+from wavelens.settings import Params
+from wavelens.wave_height.settings import PRESETS
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        (tmp_path / "params.yaml").write_text(text)
+        return Params.load(tmp_path / "params.yaml")
+
+    return load
+
+
+def test_the_template_states_the_defaults():
+    assert Params.load(TEMPLATE / "params.yaml") == Params()
+
+
+def test_a_preset_fills_what_is_not_given(load):
+    params = load("wave_height: {preset: paper, epochs: 400, heads: null, learning_rate: 1e-4}")
+    assert params.wave_height == replace(PRESETS["paper"], epochs=400, learning_rate=1e-4)
+
+
+def test_a_zone_offset_stays_text(load):
+    assert load("buoy:\n  timezone: +10:00\n  station: 42040").buoy.station == "42040"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("sight: {}", "sight is not a setting"),
+        ("site: {depht_m: 3}", "site.depht_m is not a setting"),
+        ("wave_height: {epohcs: null}", "wave_height.epohcs is not a setting"),
+        ("radar: {zones: {1: {range_m: 9, bearing_deg: 0, size: 3}}}", "zones.1.size is not"),
+        ("wave_height: {preset: best}", "preset must be default or paper"),
+        ("wave_height: {heads: 5}", "multiple of heads"),
+        ("wave_height: {features: [kz]}", "no 'kz'"),
+        ("wave_height: {points: 2048}", "at most extract.points"),
+        ("site: {depth_m: -1}", "depth_m must be above 0"),
+        ("site: {depth_m: .inf}", "finite"),
+        ("site: [", "not valid YAML"),
+        ("site: {}\nsite: {}", "duplicate key"),
+    ],
+)
+def test_a_wrong_setting_is_named(load, text, words):
+    with pytest.raises(WavelensError, match=words):
+        load(text)
