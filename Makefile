@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint pins
+.PHONY: demo test test-slow lint pins
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
@@ -13,7 +13,10 @@ demo: $(VENV)/.installed
 	@$(BIN)/wavelens status
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: $(VENV)/.installed
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

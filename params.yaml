@@ -64,3 +64,31 @@ promotion:
   confidence: 0.8  # share of bootstrap resamples in which a challenger must be better
   guarded_margin: 0.05  # how much worse it may be in high seas, or in false alarms
   fewest_guarded_blocks: 3
+
+tune:
+  trials: 30
+  minutes: null
+  workers: null  # one a core, or one in all on a GPU
+  prune: true
+  # Any of a task's settings can be searched, such as learning_rate: [0.001, 0.003].
+  wave_height:
+    cpu:
+      points: [32, 64, 128, 256]
+      heads: [1, 2, 4]
+      width: [32, 48, 64]
+      blocks: [1, 2]
+    gpu:
+      points, heads, width, blocks: [[256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
+
+retrain:
+  cron: "0 * * * *"  # UTC
+  new_recordings: 50  # newly labelled ones that call for retraining
+  new_scenes: 5
+  label_urls: []  # such as [https://www.ndbc.noaa.gov/data/realtime2/46097.txt]
+  label_wait_days: 30  # a recording further than this from the newest label expects none
+  settle_s: 5  # a file must be left alone this long before it is taken in
+  drift_ratio: 1.5  # times the champion's usual error
+  free_disk_gb: 2  # runs pause below this
+  timeout_min: 360
+  stale_radar_hours: 24
+  stale_buoy_hours: 168

@@ -7,7 +7,7 @@ import typer
 from wavelens import __version__
 from wavelens.errors import WavelensError
 
-from .commands import files, simulate, site
+from .commands import files, operate, simulate, site
 
 app = typer.Typer(
     help="Sea state from radar.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(site.app)
 app.add_typer(files.app)
+app.add_typer(operate.app)
 app.add_typer(simulate.app, name="simulate")
 
 

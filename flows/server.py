@@ -19,7 +19,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from wavelens.locks import try_lock
+
 IDLE_EXIT_S = 30
+READY = "ready"
 
 
 @contextmanager
@@ -38,18 +41,10 @@ def prefect_server(folder: Path) -> Iterator[None]:
             (folder / "alive.lock").open("a") as alive,
         ):
             fcntl.flock(starting, fcntl.LOCK_EX)
-            if _try_lock(alive):
+            if try_lock(alive):
                 _start(folder, alive)
             os.environ.update(json.loads((folder / "address.json").read_bytes()))
         yield
-
-
-def _try_lock(file: IO[Any]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _start(folder: Path, alive: IO[Any]) -> None:
@@ -68,6 +63,9 @@ def _start(folder: Path, alive: IO[Any]) -> None:
             "PREFECT_SERVER_API_AUTH_STRING": password,
             "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
             "PREFECT_LOGGING_LEVEL": "WARNING",
+            "PREFECT_UI_API_URL": "/api",
+            "PREFECT_UI_STATIC_DIRECTORY": str(folder / "ui"),
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         }
         subprocess.Popen(
             [sys.executable, "-m", __name__, str(listener.fileno())],
@@ -82,21 +80,26 @@ def _start(folder: Path, alive: IO[Any]) -> None:
 
 
 def _serve(listener: socket.socket) -> None:
+    if not Path(READY).exists():  # a database whose creation was cut short never opens again
+        for remains in Path().glob("prefect.db*"):
+            remains.unlink()
+
     import uvicorn
     from prefect.server.api.server import create_app
 
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(ephemeral=True, final=True), log_level="warning")
-    )
+    server = uvicorn.Server(uvicorn.Config(create_app(final=True), log_level="warning"))
 
     users = Path("users.lock").open("a")  # noqa: SIM115  (held until the process ends)
 
     def leave_when_idle() -> None:
+        while not server.started:
+            time.sleep(0.05)
+        Path(READY).touch()
         idle_s = 0
         while idle_s < IDLE_EXIT_S:
             fcntl.flock(users, fcntl.LOCK_UN)
             time.sleep(1)
-            idle_s = idle_s + 1 if _try_lock(users) else 0
+            idle_s = idle_s + 1 if try_lock(users) else 0
         server.should_exit = True  # with the lock, so that a newcomer waits and starts afresh
 
     threading.Thread(target=leave_when_idle, daemon=True).start()

@@ -3,15 +3,22 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import httpx
+import psutil
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
+
+from wavelens.project import Project
 
 BIN = Path(sys.executable).parent
 
@@ -44,6 +51,33 @@ class Site:
         assert "Warning" not in done.stdout, done.stdout
         return done.stdout
 
+    @contextmanager
+    def start(self, *command):
+        """In the background, with its output in started.log."""
+        with (self / "started.log").open("w") as log:
+            process = subprocess.Popen(
+                list(map(str, command)),
+                cwd=self.root,
+                env=environment(),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def processes(self):
+        """Those that work in the project's folder."""
+        return [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(self.root)]
+
+    @property
+    def prefect_tag(self):
+        return Project(self.root).tag
+
     def wavelens(self, *arguments, fails=False):
         return self.run("wavelens", *arguments, fails=fails)
 
@@ -55,7 +89,7 @@ class Site:
         params = yaml.load(self / "params.yaml")
         for key, value in changes.items():
             *sections, name = key.split(".")
-            reduce(dict.__getitem__, sections, params)[name] = value
+            reduce(getitem, sections, params)[name] = value
         yaml.dump(params, self / "params.yaml")
 
     def copy(self, folder):
@@ -84,6 +118,16 @@ def prefect_list(kind, **filters):
     auth = tuple(os.environ["PREFECT_API_AUTH_STRING"].split(":"))
     url = f"{os.environ['PREFECT_API_URL']}/{kind}/filter"
     return httpx.post(url, json=filters, auth=auth, timeout=60).raise_for_status().json()
+
+
+def wait_until(condition, timeout_s):
+    deadline = time.monotonic() + timeout_s
+    while time.monotonic() < deadline:
+        with suppress(FileNotFoundError, httpx.TransportError):
+            if result := condition():
+                return result
+        time.sleep(0.05)
+    raise TimeoutError
 
 
 def ran(output):

@@ -1,10 +1,12 @@
 """Commands that act on a project."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wavelens.errors import WavelensError
 from wavelens.project import Project
 
 app = typer.Typer()
@@ -36,22 +38,25 @@ def check() -> None:
 
 
 @app.command()
-def status() -> None:
-    """Show the champions and how they score."""
-    from wavelens.pipeline.task import TASKS, load_task
-    from wavelens.tracking.registry import Registry
+def status(as_json: Annotated[bool, typer.Option("--json", help="As JSON.")] = False) -> None:
+    """Show the data, champions, drift and runs. Fails on stale data, low disk or a failed run."""
+    from wavelens.settings import Params
+    from wavelens.unattended.status import describe_status, read_status
 
     project = Project.require()
-    for task in TASKS:
-        registry = Registry(project.home, task)
-        if champion := registry.alias("champion"):
-            print(registry.name, champion, registry.decision(champion))
-            print(load_task(task).summarise(registry.metrics(champion)))
+    found = read_status(project, Params.load(project.params))
+    print(json.dumps(found, indent=2) if as_json else describe_status(found))
+    raise typer.Exit(1 if found["problems"] else 0)
 
 
 @app.command(hidden=True)
 def stage(name: str, task: Annotated[str | None, typer.Argument()] = None) -> None:
-    """Run one stage of dvc.yaml."""
+    """Run one stage of dvc.yaml, or one step of retraining."""
+    from ..children import pass_up
     from ..stages import run_stage
 
-    print(run_stage(Project.require(), name, task))
+    try:
+        print(run_stage(Project.require(), name, task))
+    except WavelensError as error:
+        pass_up(error)
+        raise

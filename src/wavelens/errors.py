@@ -12,6 +12,14 @@ class TooLittleDataError(WavelensError):
     """Nothing is broken, but there is not yet enough to train on."""
 
 
+class DiskFullError(WavelensError):
+    """Work has paused before the disk fills."""
+
+
+class TrainingError(WavelensError):
+    """These settings do not train."""
+
+
 @dataclass(frozen=True)
 class Fault:
     """What is wrong with one file, and how to mend it."""

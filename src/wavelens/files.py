@@ -1,6 +1,7 @@
 """Finding input files, and writing output files."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -12,6 +13,7 @@ from wavelens.errors import Fault, WavelensError
 if TYPE_CHECKING:
     import pandas as pd
 
+SCRATCH_PREFIX = ".unfinished-"
 # What people and their systems keep beside data.
 BYSTANDERS = ("readme", "license", "licence", "thumbs.db", "desktop.ini", "~$", ".", "__macosx")
 
@@ -43,7 +45,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that becomes `path` on success, so that nobody reads half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{os.getpid()}-{path.name}")
     try:
         yield scratch
         scratch.replace(path)
@@ -51,7 +53,7 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_csv(table: "pd.DataFrame", path: Path) -> None:
+def write_csv(table: "pd.DataFrame", path: Path, *, append: bool = False) -> None:
     """Times as ISO 8601 in UTC, and text that a spreadsheet will not take for a formula."""
     table = table.copy()
     for name, column in table.items():
@@ -61,7 +63,9 @@ def write_csv(table: "pd.DataFrame", path: Path) -> None:
         elif column.dtype == "str":
             table[name] = column.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
     with replacing(path) as scratch:
-        table.to_csv(scratch, index=False)
+        if append and path.exists():
+            shutil.copyfile(path, scratch)
+        table.to_csv(scratch, index=False, mode="a", header=not scratch.exists())
 
 
 def write_faults(faults: Iterable[Fault], path: Path) -> None:

@@ -47,17 +47,18 @@ def _results(function: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         # The first item also pays for imports and tables, so it says little about the rest.
         telling = done > 1 or took_s > WORTH_WORKERS_S
         if telling and min(rest, usable_cores()) > 1 and took_s * rest > WORTH_WORKERS_S:
-            yield from _in_workers(function, items[done:], batch=int(BATCH_S / took_s) + 1)
+            yield from in_workers(
+                function, items[done:], min(rest, usable_cores()), batch=int(BATCH_S / took_s) + 1
+            )
             return
 
 
-def _in_workers(
-    function: Callable[[Item], Result], items: Sequence[Item], batch: int
+def in_workers(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int, batch: int = 1
 ) -> Iterator[Result]:
     # Forking saves every worker its imports, but is safe only while there is a single thread.
     forkable = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forkable else "spawn")
-    workers = min(usable_cores(), len(items))
     pending: deque[Future[list[Result]]] = deque()
     with ProcessPoolExecutor(workers, context, _prepare_worker, (function,)) as pool:
         try:

@@ -1,8 +1,10 @@
 """A site project: where its files are, and how a new one is made."""
 
 import os
+import re
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,12 +15,16 @@ from wavelens.errors import WavelensError
 TEMPLATE = Path(__file__).parent / "template"
 DATA_FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
 VERSION_FILE = ".wavelens-version"
-UNVERSIONED = ("/.wavelens/", "/data/inbox/", "/mlartifacts/", "/mlflow.db*", "/dvc_plots/")
+UNVERSIONED = (
+    *("/.wavelens/", "/mlartifacts/", "/mlflow.db*", "/optuna.journal*", "/dvc_plots/", "/series/"),
+    *("/data/inbox/", "/data/held/", "/data/rejected/", "/data/unlabelled/"),
+)
+# For our own commits, which must work where git has no identity yet.
+GIT_IDENTITY = ("-c", "user.name=wavelens", "-c", "user.email=", "-c", "commit.gpgsign=false")
 DVC_CONFIG = """\
 [core]
     analytics = false
     check_update = false
-    autostage = true
 """
 
 
@@ -63,22 +69,14 @@ class Project:
         if new_repository:
             project.run("git", "init", "--quiet", "--initial-branch=main")
         if not (root / ".dvc").exists():
-            project.dvc("init", "--quiet")
+            project.dvc("init")
             (root / ".dvc" / "config").write_text(DVC_CONFIG, encoding="utf-8")
         project.version_raw_data()
         if new_repository:
-            # DVC's experiments need a commit to start from, even where git has no identity yet.
+            # DVC's experiments need a commit to start from.
             own = (".dvc", ".dvcignore", ".gitignore", VERSION_FILE, "dvc.yaml", "params.yaml")
-            project.run("git", "add", *own)
-            identity = (
-                "-c",
-                "user.name=wavelens",
-                "-c",
-                "user.email=",
-                "-c",
-                "commit.gpgsign=false",
-            )
-            project.run("git", *identity, "commit", "--quiet", "--message=Start a wavelens project")
+            project.run("git", "add", *own, "data/raw.dvc", "data/.gitignore")
+            project.run("git", *GIT_IDENTITY, "commit", "--quiet", "-m", "Start a wavelens project")
         return project
 
     @property
@@ -92,6 +90,14 @@ class Project:
     @property
     def inbox(self) -> Path:
         return self.root / "data" / "inbox"
+
+    def aside(self, why: str) -> Path:
+        """Where files go that are "held", "rejected" or "unlabelled"."""
+        return self.root / "data" / why
+
+    @property
+    def series(self) -> Path:
+        return self.root / "series" / "wave_height.csv"
 
     def processed(self, name: str) -> Path:
         return self.root / "data" / "processed" / name
@@ -120,6 +126,20 @@ class Project:
     def cache(self) -> Path:
         return self.state / "cache.db"
 
+    @property
+    def tag(self) -> str:
+        """Tells this project's runs from others' on a shared Prefect server."""
+        name = re.sub(r"\W+", "-", self.home.name)
+        return f"{name}-{zlib.crc32(bytes(self.home)):08x}"
+
+    @property
+    def run_lock(self) -> Path:
+        return self.state / "run.lock"
+
+    @property
+    def schedule_lock(self) -> Path:
+        return self.state / "schedule.lock"
+
     def stamp_version(self) -> None:
         """Every stage depends on this file, so an upgrade reruns the pipeline."""
         stamp = self.root / VERSION_FILE
@@ -133,12 +153,19 @@ class Project:
 
     def version_raw_data(self) -> None:
         self.make_data_folders()
-        self.dvc("add", "--quiet", "data/raw")
+        self.dvc("add", "data/raw")
 
-    def dvc(self, *arguments: str) -> None:
-        self.run(sys.executable, "-m", "dvc", *arguments)
+    def is_reproduced(self) -> bool:
+        """Whether `dvc repro` would find nothing to do."""
+        return self.dvc("status", "--json") == "{}"
 
-    def run(self, *command: str) -> None:
-        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False)
+    def dvc(self, *arguments: str) -> str:
+        return self.run(sys.executable, "-m", "dvc", *arguments)
+
+    def run(self, *command: str, environment: dict[str, str] | None = None) -> str:
+        done = subprocess.run(
+            command, cwd=self.root, env=environment, capture_output=True, text=True, check=False
+        )
         if done.returncode:
             raise WavelensError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")
+        return done.stdout.strip()

@@ -99,6 +99,7 @@ def test_dvc_checkout_restores_a_deleted_raw_file(site):
 
 
 def test_an_experiment_is_logged_and_moves_no_alias(site):
+    site.run("git", "add", "--all")
     site.run("git", "config", "user.name", "Test")
     site.run("git", "config", "user.email", "test@example.org")
     site.run("dvc", "exp", "run", "--temp", "--set-param", "wave_height.epochs=20")

@@ -7,6 +7,7 @@ from seas import SMALL, dataset_of, read_records, real_data, record_of, simulate
 
 from wavelens.cache import Cache
 from wavelens.errors import WavelensError
+from wavelens.project import Project
 from wavelens.radar.extraction import points_of
 from wavelens.settings import Params
 from wavelens.wave_height.dataset import usable_sequences
@@ -17,12 +18,13 @@ from wavelens.wave_height.validation import validate
 PARAMS = Params(radar=SMALL.radar)
 
 
-def simulate(raw, **campaign):
+def simulate(root, **campaign):
+    raw = root / "data/raw"
     return simulate_site(Campaign(**campaign), PARAMS, raw, raw / "truth")
 
 
 def test_every_fault_of_the_index_is_listed(tmp_path):
-    (tmp_path / "radar").mkdir()
+    (tmp_path / "data/raw/radar").mkdir(parents=True)
     sequence = simulated()
     files = {
         "good": sequence,
@@ -31,12 +33,12 @@ def test_every_fault_of_the_index_is_listed(tmp_path):
         "undated": replace(sequence, start=np.datetime64("1970-01-01")),
     }
     for name, each in files.items():
-        dataset_of(each).to_netcdf(tmp_path / "radar" / f"{name}.nc")
-    raw = validate(tmp_path, PARAMS, Cache())
-    assert raw.recordings.file.tolist() == ["radar/good.nc"]
+        dataset_of(each).to_netcdf(tmp_path / "data/raw/radar" / f"{name}.nc")
+    raw = validate(Project(tmp_path), PARAMS, Cache())
+    assert raw.recordings.file.tolist() == ["data/raw/radar/good.nc"]
     causes = {fault.file.rpartition("/")[2]: fault.cause for fault in raw.faults}
     assert causes == {
-        "repeat.nc": "it has the same time and zone as radar/good.nc",
+        "repeat.nc": "it has the same time and zone as data/raw/radar/good.nc",
         "slow.nc": "its rotation_time_s is implausible (150.0)",
         "undated.nc": "its time is implausible (1970-01-01 00:00:00+00:00)",
     }
@@ -54,7 +56,7 @@ def test_failed_sequences_and_odd_grids_stay_out_of_training():
 
 def test_a_simulated_site_is_marked_and_its_buoy_is_near_the_truth(tmp_path):
     truth = simulate(tmp_path, recordings=6)
-    raw = validate(tmp_path, PARAMS, Cache())
+    raw = validate(Project(tmp_path), PARAMS, Cache())
     assert (len(raw.recordings), raw.faults) == (18, [])
     assert raw.recordings.simulated.all()
     assert raw.labels.simulated.all()
@@ -72,7 +74,8 @@ def test_polar_and_cartesian_files_of_one_site_give_the_same_points(tmp_path):
     for polar in (False, True):
         simulate(tmp_path / str(polar), recordings=1, polar=polar)
     cartesian, polar = (
-        read_records(tmp_path / name / "radar", station=SMALL)[0] for name in ("False", "True")
+        read_records(tmp_path / name / "data/raw/radar", station=SMALL)[0]
+        for name in ("False", "True")
     )
     assert len(polar) == 3
     for one, other in zip(cartesian, polar, strict=True):
@@ -81,6 +84,6 @@ def test_polar_and_cartesian_files_of_one_site_give_the_same_points(tmp_path):
 
 def test_a_real_record_is_replayed_and_becomes_the_labels(tmp_path):
     truth = simulate(tmp_path, recordings=3, sea_states=real_data("buoy/ndbc_42040_2005.txt"))
-    labels = validate(tmp_path, PARAMS, Cache()).labels.set_index("time")
+    labels = validate(Project(tmp_path), PARAMS, Cache()).labels.set_index("time")
     assert truth.iloc[0][["hs", "tp", "direction"]].tolist() == [1.93, 8.33, 150]
     assert labels.hs[truth.index].tolist() == truth.hs.tolist()

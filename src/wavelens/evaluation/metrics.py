@@ -25,6 +25,11 @@ def height_errors(estimated: Array, measured: Array) -> dict[str, float]:
     return errors
 
 
+def relative_error(estimated: Array, measured: Array) -> float:
+    """The RMS of the log ratio: for small errors, their share of the height."""
+    return float(np.sqrt(np.mean(np.log(estimated / measured) ** 2)))
+
+
 def banded_height_errors(estimated: Array, measured: Array) -> dict[str, float]:
     """Overall, then in each band under names such as `high_rmse`."""
     errors = height_errors(estimated, measured)

@@ -9,6 +9,7 @@ from wavelens.evaluation.metrics import Array
 from wavelens.evaluation.settings import PromotionSettings
 
 RESAMPLES = 2000
+PROMOTED = "Promoted"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Decision:
     reasons: list[str]
 
     def __str__(self) -> str:
-        return f"{'Promoted' if self.promote else 'Not promoted'}: {'; '.join(self.reasons)}."
+        return f"{PROMOTED if self.promote else 'Not promoted'}: {'; '.join(self.reasons)}."
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from wavelens.wave_height.records import record_table
 
 
 def validate(project: Project, params: Params) -> str:
-    raw = validation.validate(project.raw, params, Cache(project.cache))
+    raw = validation.validate(project, params, Cache(project.cache))
     report_faults(raw.faults, project, "validate")
     dataset.require_overlap(raw.recordings, raw.labels, params)
     raw.recordings.to_parquet(project.processed("recordings") / "index.parquet")
@@ -58,7 +58,7 @@ def match(project: Project, params: Params) -> str:
 def check(project: Project, params: Params) -> list[Fault]:
     """Every fault that the three stages would find, without writing their outputs."""
     cache = Cache(project.cache)
-    raw = validation.validate(project.raw, params, cache)
+    raw = validation.validate(project, params, cache)
     if raw.recordings.empty:
         return raw.faults
     archive = Archive(params.station, cache, raw.faults)
@@ -74,7 +74,7 @@ def indexed_records(
     """The records of just the sequences in the index, with their files named from the root."""
     wanted = set(zip(index.digest, index.zone, strict=True))
     digests = set(index.digest)
-    for source, record in archive.extract(validation.sources_of(index, project.raw), settings):
+    for source, record in archive.extract(validation.sources_of(index, project.root), settings):
         file = str(source.path.relative_to(project.root))
         if record["digest"] not in digests:
             raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")

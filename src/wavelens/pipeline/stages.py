@@ -6,20 +6,27 @@ from dataclasses import asdict
 import pandas as pd
 
 from wavelens import __version__
-from wavelens.evaluation.promotion import decide
-from wavelens.files import write_csv
+from wavelens.cache import Cache, fingerprint
+from wavelens.evaluation.promotion import Decision, decide
+from wavelens.files import list_files, write_csv
 from wavelens.models.storage import StoredModel
+from wavelens.pipeline.history import snapshot
 from wavelens.pipeline.task import load_task
 from wavelens.project import Project
 from wavelens.settings import Params
+from wavelens.training.loop import Watch
 
 
 def train(project: Project, params: Params, task: str) -> str:
-    model, history = load_task(task).train(project, params)
+    data = Cache(project.cache).digest(list_files([project.processed(task)]))
+    training = fingerprint(data, getattr(params, task), params.station, params.extract, __version__)
+    checkpoint = project.state / "checkpoints" / f"{task}-{training}.safetensors"
+    model, history = load_task(task).train(project, params, Watch(checkpoint))
     model.card.update(task=task, wavelens=__version__)
     model.save(project.model(task))
     epochs = pd.DataFrame(map(asdict, history)).rename(columns={"number": "epoch"})
     write_csv(epochs, project.report(task) / "training.csv")
+    checkpoint.unlink(missing_ok=True)
     return f"{len(history)} epochs; validation error {history[-1].validation_error:.3f}."
 
 
@@ -46,16 +53,14 @@ def register(project: Project, params: Params, task: str) -> str:
             f"To register it: dvc repro --force --single-item register@{task}"
         )
 
-    version, champion = registry.register(run), registry.alias("champion")
-    if not (decision := registry.decision(version)):
-        challenger_scores, champion_scores = (
-            definition.score(registry.load(each), project, params) if each else None
-            for each in (version, champion)
-        )
-        assert challenger_scores is not None
-        decision = registry.record(
-            version, decide(challenger_scores, champion_scores, params.promotion)
-        )
+    version = registry.register(run, snapshot(project, f"Train {registry.name}"))
+
+    def judge(champion: int | None) -> Decision:
+        ours = definition.score(registry.load(version), project, params)
+        theirs = definition.score(registry.load(champion), project, params) if champion else None
+        return decide(ours, theirs, params.promotion)
+
+    decision = registry.settle(version, judge)
     outcome.write_text(
         json.dumps({"run": run, "version": version, "decision": decision}, indent=2) + "\n"
     )

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from wavelens.files import list_files
 from wavelens.project import Project
@@ -11,16 +11,23 @@ if TYPE_CHECKING:
     from wavelens.evaluation.promotion import Scores
     from wavelens.models.storage import StoredModel
     from wavelens.settings import Params
-    from wavelens.training.loop import Epoch
+    from wavelens.training.loop import Epoch, Watch
 
-# The folder of data/raw that each task cannot do without.
-TASKS = {"wave_height": "radar"}
+
+class Origin(NamedTuple):
+    raw: str  # the folder of data/raw that the task cannot do without
+    dataset_stage: str  # the stage that writes its examples
+
+
+TASKS = {"wave_height": Origin("radar", "match")}
 
 
 class Task(Protocol):
     """Each task is a module of this package with these functions."""
 
-    def train(self, project: Project, params: "Params") -> "tuple[StoredModel, list[Epoch]]":
+    def train(
+        self, project: Project, params: "Params", watch: "Watch"
+    ) -> "tuple[StoredModel, list[Epoch]]":
         """The card holds `simulated` and `data_hash`."""
 
     def evaluate(
@@ -30,6 +37,9 @@ class Task(Protocol):
 
     def score(self, model: "StoredModel", project: Project, params: "Params") -> "Scores":
         """Errors on the test examples that the model can take and has not learnt from."""
+
+    def latency_ms(self, model: "StoredModel") -> float:
+        """How long the network takes for one input."""
 
     def summarise(self, metrics: dict[str, float]) -> str:
         """The metrics in a few lines."""
@@ -41,4 +51,4 @@ def load_task(name: str) -> Task:
 
 
 def has_data(project: Project, task: str) -> bool:
-    return bool(list_files([project.raw / TASKS[task]], missing_ok=True))
+    return bool(list_files([project.raw / TASKS[task].raw], missing_ok=True))

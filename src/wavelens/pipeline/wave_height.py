@@ -1,12 +1,14 @@
 """The wave-height task."""
 
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 
 from wavelens.cache import Cache, fingerprint
-from wavelens.evaluation.metrics import BANDS_M, banded_height_errors, height_errors
+from wavelens.evaluation.metrics import BANDS_M, banded_height_errors, height_errors, relative_error
 from wavelens.evaluation.promotion import Measure, Scores
 from wavelens.files import write_csv
 from wavelens.models.storage import StoredModel
@@ -14,28 +16,30 @@ from wavelens.pipeline.prepare import indexed_records, read_sequences
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
-from wavelens.training.loop import Epoch
+from wavelens.training.loop import Epoch, Watch
 from wavelens.wave_height import train as training
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.records import record_table
+from wavelens.wave_height.tokens import Tokens
 
 SEQUENCE = ["digest", "zone"]
 
 
-def train(project: Project, params: Params) -> tuple[StoredModel, list[Epoch]]:
+def train(project: Project, params: Params, watch: Watch) -> tuple[StoredModel, list[Epoch]]:
     examples = _examples(project)
     table = _with_records(examples, read_sequences(project))
     learnt, held_out = (
         table[table.split == side].to_dict("records") for side in ("train", "validation")
     )
     model, history = training.train(
-        learnt, held_out, params.wave_height, params.station, params.extract
+        learnt, held_out, params.wave_height, params.station, params.extract, watch
     )
     seen = examples[examples.split.isin(["train", "validation"])]
     seen_hours = seen.groupby("block").time.agg(["min", "max"]).map(pd.Timestamp.isoformat)
     model.card.update(
         simulated=bool(examples.simulated.any()),
         data_hash=fingerprint(examples[[*SEQUENCE, "hs", "split"]].to_numpy().tolist()),
+        data_until=examples.time.max().isoformat(),
         seen_periods=seen_hours.to_numpy().tolist(),
     )
     return model, history
@@ -51,6 +55,7 @@ def evaluate(
     metrics = banded_height_errors(estimated, measured)
     recordings = test.groupby("time")[["hs", "hs_buoy"]].mean().to_numpy()
     metrics["zones_averaged_rmse"] = height_errors(*recordings.T)["rmse"]
+    metrics["zones_averaged_relative_error"] = relative_error(*recordings.T)
     metrics["baseline_rmse"] = height_errors(
         np.full_like(measured, stored.card["hs_mean"]), measured
     )["rmse"]
@@ -84,6 +89,14 @@ def score(stored: StoredModel, project: Project, params: Params) -> Scores:
         simulated=stored.card["simulated"],
         unable=unable,
     )
+
+
+def latency_ms(stored: StoredModel) -> float:
+    model = HeightModel.of(stored)
+    settings, pool = model.network.settings, model.extract.points
+    points = torch.rand(1, pool, len(settings.point_features))
+    tokens = Tokens(points, torch.rand(1, len(settings.sequence_features)), points[..., 0])
+    return 1000 * min(timeit.repeat(lambda: model.network.heights(tokens), number=1))
 
 
 def summarise(metrics: dict[str, float]) -> str:

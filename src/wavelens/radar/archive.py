@@ -29,6 +29,18 @@ class Archive:
 
     def sources(self, files: Iterable[Path]) -> list[Source]:
         """Group files into what is read in one go."""
+        whole, streamed = self.group(files)
+        return whole + [
+            Source(
+                "wamos",
+                tuple(dict.fromkeys(frame.file for frame in recording)),
+                (recording[0].time_ms, recording[-1].time_ms),
+            )
+            for recording in cut_recordings(self.frames(streamed), self.station.radar)
+        ]
+
+    def group(self, files: Iterable[Path]) -> tuple[list[Source], list[Source]]:
+        """The sources that are whole, and the files that are parts of a stream."""
         groups: dict[tuple[str, Path], list[Path]] = defaultdict(list)
         for file in files:
             try:
@@ -39,7 +51,7 @@ class Archive:
                 groups[kind, file.parent if kind == "images" else file].append(file)
         sources = [Source(kind, tuple(members)) for (kind, _), members in groups.items()]
         streamed = [source for source in sources if source.format == "wamos"]
-        return [source for source in sources if source.format != "wamos"] + self._cut(streamed)
+        return [source for source in sources if source.format != "wamos"], streamed
 
     def describe(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Record]]:
         """A record per sequence, without reading the images."""
@@ -51,19 +63,11 @@ class Archive:
         """A whole record per sequence, with its `file` and `digest`."""
         return self._records(sources, partial(extract, settings=settings), settings, "Extracting")
 
-    def _cut(self, files: Sequence[Source]) -> list[Source]:
-        frames = [
-            Frame(time_ms, rotation_time_s, settings, source.path)
-            for source, _, listed in self._cached(files, _list_frames, "frames", "Listing frames")
-            for time_ms, rotation_time_s, settings in listed
-        ]
+    def frames(self, streamed: Sequence[Source]) -> list[Frame]:
         return [
-            Source(
-                "wamos",
-                tuple(dict.fromkeys(frame.file for frame in recording)),
-                (recording[0].time_ms, recording[-1].time_ms),
-            )
-            for recording in cut_recordings(frames, self.station.radar)
+            Frame(time_ms, rotation_time_s, settings, file.path)
+            for file, _, listed in self._cached(streamed, _list_frames, "frames", "Listing frames")
+            for time_ms, rotation_time_s, settings in listed
         ]
 
     def _records(

@@ -3,7 +3,7 @@
 import json
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 
 from wavelens.cache import fingerprint
 from wavelens.errors import WavelensError
-from wavelens.evaluation.promotion import Decision
+from wavelens.evaluation.promotion import PROMOTED, Decision
 from wavelens.models.storage import CARD, StoredModel
 from wavelens.tracking.packaging import BUNDLE, log_model
 from wavelens.tracking.store import experiment_id, open_store
@@ -30,9 +30,10 @@ class Registry:
         card = json.loads((model / CARD).read_bytes())
         identity = fingerprint(card)  # data, settings and code; not the weights' last digits
         experiment = experiment_id(self.client, self.home, self.name)
-        whole = f"tags.identity = '{identity}' AND attributes.status = 'FINISHED'"
-        if found := self.client.search_runs([experiment], whole):
-            return str(found[0].info.run_id)
+        for earlier in self.client.search_runs([experiment], f"tags.identity = '{identity}'"):
+            if earlier.info.status == "FINISHED":
+                return str(earlier.info.run_id)
+            self.client.delete_run(earlier.info.run_id)  # cut short
 
         tags = {"identity": identity, **{key: str(card[key]) for key in ("simulated", "data_hash")}}
         with mlflow.start_run(experiment_id=experiment, tags=tags) as run:
@@ -42,14 +43,14 @@ class Registry:
             mlflow.set_tag("model_uri", log_model(model, card))
         return str(run.info.run_id)
 
-    def register(self, run: str) -> int:
-        """The version of a run's model, new or found."""
+    def register(self, run: str, commit: str) -> int:
+        """The version of a run's model, new or found. `commit` holds its data and settings."""
         if found := self.client.search_model_versions(f"name = '{self.name}' AND run_id = '{run}'"):
             return int(found[0].version)
         if not self.client.search_registered_models(f"name = '{self.name}'"):
             self.client.create_registered_model(self.name)
         tags = self.client.get_run(run).data.tags
-        marks = {key: tags[key] for key in ("simulated", "data_hash")}
+        marks = {key: tags[key] for key in ("simulated", "data_hash")} | {"commit": commit}
         source = tags["model_uri"]
         model_id = source.removeprefix("models:/")
         version = self.client.create_model_version(self.name, source, run, marks, model_id=model_id)
@@ -70,24 +71,64 @@ class Registry:
     def load(self, version: int) -> StoredModel:
         return fetch_model(f"models:/{self.name}/{version}")
 
-    def decision(self, version: int) -> str | None:
-        return self.tags(version).get("decision")
+    def latest(self) -> int | None:
+        newest = self.client.search_model_versions(
+            f"name = '{self.name}'", 1, ["version_number DESC"]
+        )
+        return int(newest[0].version) if newest else None
 
-    def record(self, version: int, decision: Decision) -> str:
-        """Move the aliases, then store the decision: a version with one is never judged again."""
-        if decision.promote:
-            self.crown(version)
+    def settle(self, version: int, judge: Callable[[int | None], Decision]) -> str:
+        """Judge a version against the champion, once in its life, and move the aliases to match.
+
+        The decision is stored before the aliases move, so that a kill in between changes nothing.
+        """
+        tags = self.tags(version)
+        if "settled" in tags:
+            return f"It was judged before. {tags['decision']}"
+        if "decision" not in tags:
+            tags["decision"] = str(judge(self.alias("champion")))
+            self._tag(version, "decision", tags["decision"])
+        if tags["decision"].startswith(PROMOTED):
+            self._crown(version)
         else:
             self._point("challenger", version)
-        self.client.set_model_version_tag(self.name, str(version), "decision", str(decision))
-        return str(decision)
+        self._tag(version, "settled", "true")
+        return tags["decision"]
 
-    def crown(self, version: int) -> None:
+    def promote(self, version: int | None) -> int:
+        """By hand: this version, or else the challenger."""
+        if not (version := version or self.alias("challenger")):
+            raise WavelensError(f"{self.name} has no challenger. Name the version to promote.")
+        self.load(version)  # a champion must load
+        self._crown(version)
+        self._tag(version, "by_hand", "promoted")
+        return version
+
+    def roll_back(self) -> int:
+        """Each call goes one champion further back. The one that steps down is the challenger."""
+        champion, previous = self.alias("champion"), self.alias("previous")
+        if not (champion and previous):
+            raise WavelensError(f"{self.name} has no previous champion.")
+        self.load(previous)
+        self._point("champion", previous)
+        self._point("challenger", champion)
+        self._tag(champion, "by_hand", "rolled back")
+        if earlier := self.tags(previous).get("replaced"):
+            self._point("previous", int(earlier))
+        else:
+            self.client.delete_registered_model_alias(self.name, "previous")
+        return previous
+
+    def _crown(self, version: int) -> None:
         if (champion := self.alias("champion")) and champion != version:
             self._point("previous", champion)
+            self._tag(version, "replaced", str(champion))
         self._point("champion", version)
         if self.alias("challenger") == version:
             self.client.delete_registered_model_alias(self.name, "challenger")
+
+    def _tag(self, version: int, key: str, value: str) -> None:
+        self.client.set_model_version_tag(self.name, str(version), key, value)
 
     def _point(self, alias: str, version: int) -> None:
         self.client.set_registered_model_alias(self.name, alias, str(version))

@@ -2,15 +2,18 @@
 
 import logging
 import os
+import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import mlflow
-from filelock import FileLock
 from mlflow import MlflowClient
 
 from wavelens.errors import WavelensError
+from wavelens.files import replacing
+from wavelens.locks import locked
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
@@ -43,7 +46,9 @@ def open_store(home: Path | None) -> MlflowClient:
     uri = f"sqlite:///{home / DATABASE}"
     mlflow.set_tracking_uri(uri)
     mlflow.set_registry_uri(uri)
-    with FileLock(home / f"{DATABASE}.lock"):  # two processes cannot create the tables at once
+    with locked(home / f"{DATABASE}.lock"):
+        if not (home / DATABASE).exists():
+            _create(home)
         client = MlflowClient(uri, uri)
         _follow_move(home)
     return client
@@ -54,6 +59,13 @@ def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
         return str(experiment.experiment_id)
     location = None if USERS_URI else (home / ARTIFACTS / name).as_uri()
     return str(client.create_experiment(name, location))
+
+
+def _create(home: Path) -> None:
+    """Under another name: a database whose creation was cut short never opens again."""
+    with tempfile.TemporaryDirectory() as scratch, replacing(home / DATABASE) as database:
+        MlflowClient(f"sqlite:///{scratch}/{DATABASE}").search_experiments()
+        shutil.copyfile(Path(scratch, DATABASE), database)
 
 
 def _follow_move(home: Path) -> None:

@@ -1,16 +1,22 @@
 """The one training loop."""
 
 import math
+import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 
-from wavelens.errors import WavelensError
+from wavelens.errors import TrainingError
 from wavelens.progress import track
+from wavelens.training.checkpoint import restore_checkpoint, save_checkpoint
 from wavelens.training.recipe import Recipe
+
+CHECKPOINT_INTERVAL_S = 5.0
 
 
 class Objective(Protocol):
@@ -31,6 +37,14 @@ class Epoch:
     number: int
     loss: float
     validation_error: float
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What goes on around a training."""
+
+    checkpoint: Path | None = None  # resumed from, if it exists
+    on_epoch: Callable[[Epoch], None] | None = None  # in place of a progress bar; may raise
 
 
 def pick_device() -> torch.device:
@@ -55,18 +69,30 @@ def learning_rate(recipe: Recipe, progress: float) -> float:
     return recipe.final_learning_rate + span * (1 + math.cos(math.pi * decayed)) / 2
 
 
+def adamw(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
+
+
 def fit(
-    build: Callable[[], nn.Module], objective: Objective, recipe: Recipe, device: torch.device
+    build: Callable[[], nn.Module],
+    objective: Objective,
+    recipe: Recipe,
+    device: torch.device,
+    watch: Watch,
+    optimise: Callable[[nn.Module, Recipe], torch.optim.Optimizer] = adamw,
 ) -> tuple[nn.Module, list[Epoch]]:
     """Build a network from the seed and train it. Returns it as of its last epoch."""
     torch.manual_seed(recipe.seed)
     network = build().to(device)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
+    optimiser = optimise(network, recipe)
     steps = math.ceil(len(objective) / recipe.batch_size)
-    history = []
-    for epoch in track(range(recipe.epochs), "Training", recipe.epochs):
+    scores = restore_checkpoint(watch.checkpoint, network, optimiser) if watch.checkpoint else []
+    if scores:
+        print(f"Resuming after epoch {len(scores)}.", file=sys.stderr)
+    remaining, saved = range(len(scores), recipe.epochs), time.monotonic()
+    for epoch in remaining if watch.on_epoch else track(remaining, "Training", len(remaining)):
         network.train()
         total = torch.zeros((), device=device)
         batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)
@@ -85,11 +111,16 @@ def fit(
         # Read once an epoch: reading the loss makes the host wait for the device.
         mean_loss = total.item() / steps
         if not math.isfinite(mean_loss):
-            raise WavelensError(
+            raise TrainingError(
                 f"Training stopped: the loss is {mean_loss} in epoch {epoch + 1}. "
                 "Lower learning_rate in params.yaml."
             )
         network.eval()
         with torch.no_grad():
-            history.append(Epoch(epoch + 1, mean_loss, objective.validation_error(network)))
-    return network, history
+            scores.append([mean_loss, objective.validation_error(network)])
+        if watch.checkpoint and time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
+            save_checkpoint(watch.checkpoint, network, optimiser, scores)
+            saved = time.monotonic()
+        if watch.on_epoch:
+            watch.on_epoch(Epoch(len(scores), *scores[-1]))
+    return network.eval(), [Epoch(n, *pair) for n, pair in enumerate(scores, start=1)]

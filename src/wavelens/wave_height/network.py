@@ -42,12 +42,12 @@ class HeightNetwork(nn.Module):
         return estimate
 
     @torch.no_grad()
-    def heights(self, tokens: Tokens) -> Tensor:
+    def heights(self, tokens: Tokens, draws: int | None = None) -> Tensor:
         """Metres. Every sequence gets the same luck, so its height is always the same."""
         device, count = tokens.points.device, self.settings.points
         lucks: list[Tensor | None] = [None]
         if self.settings.sampled:
-            shape = self.settings.draws, tokens.amplitude.shape[1]
+            shape = draws or self.settings.draws, tokens.amplitude.shape[1]
             lucks = list(torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(device))
         estimates = [
             torch.stack([self(tokens.batch(rows, count, luck)) for luck in lucks]).mean(dim=0)

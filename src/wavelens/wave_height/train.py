@@ -13,12 +13,13 @@ from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import Epoch, fit, pick_device
+from wavelens.training.loop import Epoch, Watch, fit, pick_device
 from wavelens.wave_height.model import WATCHED, watched_values
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.tokens import Tokens
 
+VALIDATION_DRAWS = 2  # more would take as long as the epoch itself
 LOG_HUBER_DELTA = 0.1  # errors beyond a tenth of the height count linearly
 
 
@@ -60,7 +61,7 @@ class HeightObjective:
 
     def validation_error(self, network: nn.Module) -> float:
         assert isinstance(network, HeightNetwork)
-        errors = network.heights(self.validation.tokens) - self.validation.hs
+        errors = network.heights(self.validation.tokens, VALIDATION_DRAWS) - self.validation.hs
         return errors.square().mean().sqrt().item()
 
     def _augmented(self, batch: Tensor) -> Tensor:
@@ -79,6 +80,7 @@ def train(
     settings: Settings,
     station: Station,
     extract: ExtractSettings,
+    watch: Watch,
 ) -> tuple[StoredModel, list[Epoch]]:
     """Each record has its label under `hs`."""
     device = pick_device()
@@ -89,7 +91,7 @@ def train(
         return Examples(tokens.to(device), hs.to(device))
 
     objective = HeightObjective(examples(training), examples(validation), settings)
-    network, history = fit(objective.build, objective, settings, device)
+    network, history = fit(objective.build, objective, settings, device, watch)
 
     hs = [record["hs"] for record in training]
     watched = np.array([watched_values(record) for record in training])

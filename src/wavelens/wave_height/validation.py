@@ -9,6 +9,7 @@ from wavelens.buoy.labels import read_labels
 from wavelens.cache import Cache
 from wavelens.errors import Fault
 from wavelens.files import list_files
+from wavelens.project import Project
 from wavelens.qartod import FAIL
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Source
@@ -16,33 +17,40 @@ from wavelens.settings import Params
 from wavelens.wave_height.records import record_table, without_repeats
 from wavelens.wave_height.schemas import LABELS, check_recordings
 
+DELIVERIES = "deliveries"
+
 
 @dataclass(frozen=True)
 class RawData:
-    recordings: pd.DataFrame  # a row per sequence, with paths relative to the raw folder
+    recordings: pd.DataFrame  # a row per sequence, with paths from the project's root
     labels: pd.DataFrame
     faults: list[Fault]
 
 
-def validate(raw: Path, params: Params, cache: Cache) -> RawData:
-    recordings, radar_faults = index_recordings(
-        raw, list_files([raw / "radar"], missing_ok=True), params, cache
-    )
-    labels, buoy_faults = usable_labels(list_files([raw / "buoy"], missing_ok=True), params)
+def validate(project: Project, params: Params, cache: Cache) -> RawData:
+    radar_files = list_files([project.raw / "radar"], missing_ok=True)
+    recordings, radar_faults = index_recordings(project.root, radar_files, params, cache)
+    labels, buoy_faults = usable_labels(buoy_files(project.raw), params)
     return RawData(recordings, labels, radar_faults + buoy_faults)
 
 
+def buoy_files(raw: Path) -> list[Path]:
+    """Lowest in rank first: by name, and then those that came through the inbox, by arrival."""
+    files = list_files([raw / "buoy"], missing_ok=True)
+    return sorted(files, key=lambda file: file.is_relative_to(raw / "buoy" / DELIVERIES))
+
+
 def index_recordings(
-    raw: Path, files: list[Path], params: Params, cache: Cache
+    root: Path, files: list[Path], params: Params, cache: Cache
 ) -> tuple[pd.DataFrame, list[Fault]]:
     archive = Archive(params.station, cache)
     faults = archive.faults
     index = record_table(
         {
             **record,
-            "file": str(source.path.relative_to(raw)),
+            "file": str(source.path.relative_to(root)),
             "format": source.format,
-            "files": [str(file.relative_to(raw)) for file in source.files],
+            "files": [str(file.relative_to(root)) for file in source.files],
             "span_ms": source.span_ms,
         }
         for source, record in archive.describe(archive.sources(files))
@@ -51,7 +59,7 @@ def index_recordings(
         return index, faults
     index, implausible = check_recordings(index)
     index, repeats = without_repeats(index)
-    faults += [replace(fault, file=str(raw / fault.file)) for fault in implausible + repeats]
+    faults += [replace(fault, file=str(root / fault.file)) for fault in implausible + repeats]
     return index.sort_values(["time", "zone"], kind="stable", ignore_index=True), faults
 
 
@@ -60,12 +68,12 @@ def usable_labels(files: list[Path], params: Params) -> tuple[pd.DataFrame, list
     return LABELS.validate(labels[labels.quality != FAIL].reset_index(drop=True)), faults
 
 
-def sources_of(recordings: pd.DataFrame, raw: Path) -> list[Source]:
+def sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:
     """The sources behind rows of the index."""
     return [
         Source(
             row.format,
-            tuple(raw / file for file in row.files),
+            tuple(root / file for file in row.files),
             None if row.span_ms is None else (int(row.span_ms[0]), int(row.span_ms[1])),
         )
         for row in recordings.drop_duplicates("digest").itertuples()

@@ -149,7 +149,7 @@ def _timeline(path: Path, time: Variable) -> tuple[np.datetime64, Array, Array |
 
 @lru_cache
 def _epoch(text: str) -> np.datetime64:
-    (moment,) = netCDF4.num2date([0], f"seconds since {text}", "proleptic_gregorian")
+    moment = np.ravel(netCDF4.num2date([0], f"seconds since {text}", "proleptic_gregorian"))[0]
     return np.datetime64(str(moment), "us")
 
 

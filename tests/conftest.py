@@ -1,7 +1,8 @@
 import pytest
-from filelock import FileLock
 from sites import Site, new_site
 from wavelens.flows.server import prefect_server
+
+from wavelens.locks import locked
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +22,7 @@ def server(common_folder):
 @pytest.fixture(scope="session")
 def trained(common_folder, server):
     """A simulated site with a champion, and two bad files. Tests that change it take `site`."""
-    with FileLock(common_folder / "trained.lock"):
+    with locked(common_folder / "trained.lock"):
         if not (common_folder / "repro.log").exists():
             site = new_site(common_folder)
             site.wavelens("simulate", "radar", "--recordings", 130, "--every-hours", 7)

@@ -1,7 +1,6 @@
 """params.yaml, checked."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
@@ -22,29 +21,13 @@ from wavelens.buoy.matching import MatchSettings
 from wavelens.buoy.settings import BuoySettings
 from wavelens.errors import WavelensError
 from wavelens.evaluation.settings import PromotionSettings
-from wavelens.limits import require_positive
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
+from wavelens.settings.sections import DataSettings, RetrainSettings, TuneSettings
 from wavelens.training.splits import SplitSettings
 from wavelens.wave_height import settings as wave_height_settings
 
 PRESETS: dict[str, dict[str, Any]] = {"wave_height": wave_height_settings.PRESETS}
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataSettings:
-    fewest_recordings: int = 20
-    allow_mixed: bool = False
-
-    def __post_init__(self) -> None:
-        require_positive(self, "fewest_recordings")
-
-    def require_one_origin(self, simulated: Iterable[bool], where: str) -> None:
-        if len(set(simulated)) > 1 and not self.allow_mixed:
-            raise WavelensError(
-                f"Simulated and real data are mixed in {where}. "
-                "Move one kind out, or set data.allow_mixed to true if the mix is meant."
-            )
 
 
 class Params(BaseModel):
@@ -61,6 +44,8 @@ class Params(BaseModel):
     split: SplitSettings = SplitSettings()
     wave_height: wave_height_settings.Settings = wave_height_settings.PRESETS["default"]
     promotion: PromotionSettings = PromotionSettings()
+    tune: TuneSettings = TuneSettings()
+    retrain: RetrainSettings = RetrainSettings()
 
     @property
     def station(self) -> Station:
@@ -81,11 +66,18 @@ class Params(BaseModel):
                 reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, values)[name] = (
                     value
                 )
+        return cls._checked(values)
+
+    def changed(self, task: str, settings: dict[str, Any]) -> Self:
+        return self._checked({**dict(self), task: asdict(getattr(self, task)) | settings})
+
+    @classmethod
+    def _checked(cls, values: dict[str, Any]) -> Self:
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             problems = "; ".join(map(_explain, error.errors()))
-            raise WavelensError(f"{path.name if path else 'Settings'}: {problems}.") from error
+            raise WavelensError(f"In the settings, {problems}.") from error
 
     @field_validator(*PRESETS, mode="before")
     @classmethod

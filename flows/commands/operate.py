@@ -1,0 +1,140 @@
+"""Commands that keep a project running: retraining, tuning, and the aliases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from wavelens.errors import WavelensError
+from wavelens.locks import locked
+from wavelens.pipeline.task import TASKS, has_data
+from wavelens.project import Project
+
+from ..children import BUSY
+from ..server import prefect_server
+
+if TYPE_CHECKING:
+    from wavelens.tracking.registry import Registry
+
+app = typer.Typer()
+
+Task = Annotated[
+    str | None, Option(help="wave-height or internal-waves. By default, the first that has data.")
+]
+
+
+@app.command()
+def retrain() -> None:
+    """Take in what has arrived in data/inbox, and retrain if enough is new."""
+    from wavelens.settings import Params
+    from wavelens.unattended.state import is_idle
+
+    project = Project.require()
+    if not Params.load(project.params).retrain.label_urls and is_idle(project):
+        print("Nothing new.")  # and so no reason to wait for a Prefect server
+        return
+    with prefect_server(project.state / "prefect"):
+        from ..retraining import retrain
+
+        print(retrain(str(project.root), wait=True))
+
+
+@app.command()
+def schedule() -> None:
+    """Retrain on the cron in params.yaml, until interrupted."""
+    from wavelens.settings import Params
+
+    project = Project.require()
+    params = Params.load(project.params)
+    with locked(project.schedule_lock, wait=False) as lock:
+        if lock is None:
+            raise WavelensError("`wavelens schedule` is already running for this project.")
+        with prefect_server(project.state / "prefect"):
+            from ..retraining import serve
+
+            first = f"{params.retrain.next_run():%Y-%m-%d %H:%M}"
+            print(f"Retraining on {params.retrain.cron!r}, first at {first} UTC.", flush=True)
+            serve(project, params)
+
+
+@app.command()
+def accept(
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="By default, all.")
+    ] = None,
+) -> None:
+    """Take in buoy files that are held as suspect."""
+    from wavelens.settings import Params
+    from wavelens.unattended import intake
+
+    project = Project.require()
+    with locked(project.run_lock, note=BUSY):
+        print(intake.accept(project, Params.load(project.params), files or []))
+
+
+@app.command()
+def tune(
+    task: Task = None,
+    trials: Annotated[int | None, Option(help="In all, counting those of a resumed study.")] = None,
+    minutes: Annotated[float | None, Option(help="Start no trial after this long.")] = None,
+    workers: Annotated[int | None, Option(help="Trials at a time.")] = None,
+    prune: Annotated[bool | None, Option(help="Stop trials that start badly.")] = None,
+    apply: Annotated[bool, Option("--apply", help="Write the winner into params.yaml.")] = False,
+) -> None:
+    """Search the model's size with Optuna."""
+    from wavelens.settings import Params
+
+    project = Project.require()
+    given = {
+        "trials": trials or (10**6 if minutes else trials),
+        "minutes": minutes,
+        "workers": workers,
+        "prune": prune,
+    }
+    params = Params.load(project.params, {f"tune.{key}": value for key, value in given.items()})
+    with locked(project.run_lock, note=BUSY) as lock, prefect_server(project.state / "prefect"):
+        from ..tuning import run_study
+
+        assert lock is not None
+        print(run_study(project, params, _task(project, task), lock, apply))
+
+
+@app.command()
+def promote(
+    version: Annotated[int | None, Argument(help="By default, the challenger.")] = None,
+    task: Task = None,
+) -> None:
+    """Make a version the champion."""
+    registry = _registry(task)
+    print(f"Version {registry.promote(version)} is now the champion of {registry.name}.")
+
+
+@app.command()
+def rollback(task: Task = None) -> None:
+    """Bring back the previous champion."""
+    registry = _registry(task)
+    print(f"Version {registry.roll_back()} is the champion of {registry.name} again.")
+
+
+@app.command()
+def ui(browser: Annotated[bool, Option(help="Open them in the browser.")] = True) -> None:
+    """Serve the MLflow, Prefect and Optuna dashboards of this project."""
+    from ..dashboards import show_dashboards
+
+    show_dashboards(Project.require(), browser)
+
+
+def _task(project: Project, given: str | None) -> str:
+    if given is None:
+        return next((task for task in TASKS if has_data(project, task)), next(iter(TASKS)))
+    if (task := given.replace("-", "_")) not in TASKS:
+        raise WavelensError(f"--task must be {' or '.join(TASKS).replace('_', '-')}.")
+    return task
+
+
+def _registry(task: str | None) -> "Registry":
+    from wavelens.tracking.registry import Registry
+
+    project = Project.require()
+    return Registry(project.home, _task(project, task))

@@ -1,0 +1,50 @@
+"""Snapshots of the data and the settings on a git branch of their own.
+
+They keep every version of the raw data reachable, and every model rebuildable, without anybody
+committing. The user's branch, index and files are never touched.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from wavelens.locks import locked
+from wavelens.project import GIT_IDENTITY, VERSION_FILE, Project
+
+BRANCH = "wavelens-history"
+FILES = (
+    *("data/raw.dvc", "dvc.lock", "dvc.yaml", "params.yaml", VERSION_FILE),
+    *(".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore"),
+)
+
+
+def snapshot(project: Project, message: str) -> str:
+    """The commit that holds the project as it is now: a new one, or the last if nothing changed."""
+    reference = f"refs/heads/{BRANCH}"
+    with locked(project.state / "history.lock"), tempfile.TemporaryDirectory() as scratch:
+        environment = os.environ | {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+
+        def git(*arguments: str) -> str:
+            return project.run("git", *GIT_IDENTITY, *arguments, environment=environment)
+
+        git("add", "--force", *(name for name in FILES if (project.root / name).exists()))
+        tree = git("write-tree")
+        last, _, last_tree = git(
+            "for-each-ref", "--format=%(objectname) %(tree)", reference
+        ).partition(" ")
+        if tree == last_tree:
+            return last
+        commit = git("commit-tree", tree, "-m", message, *(("-p", last) if last else ()))
+        # Nobody else writes this branch, so its lock file can only be that of a killed run.
+        (project.root / git("rev-parse", "--git-path", f"{reference}.lock")).unlink(missing_ok=True)
+        git("update-ref", reference, commit)
+        return commit
+
+
+def last_saved(project: Project, name: str) -> str | None:
+    """A file's text in the last snapshot, if it is there."""
+    if not project.run("git", "for-each-ref", f"refs/heads/{BRANCH}"):
+        return None
+    if not project.run("git", "ls-tree", BRANCH, name):
+        return None
+    return project.run("git", "show", f"{BRANCH}:./{name}") + "\n"

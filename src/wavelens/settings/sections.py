@@ -1,0 +1,96 @@
+"""The sections of params.yaml that concern the whole project."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from cronsim import CronSim, CronSimError
+
+from wavelens.errors import WavelensError
+from wavelens.limits import require_at_least, require_positive
+
+Space = dict[str, list[Any]]  # a setting, or several joined by commas, and its choices
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings:
+    fewest_recordings: int = 20
+    allow_mixed: bool = False
+
+    def __post_init__(self) -> None:
+        require_positive(self, "fewest_recordings")
+
+    def require_one_origin(self, simulated: Iterable[bool], where: str) -> None:
+        if len(set(simulated)) > 1 and not self.allow_mixed:
+            raise WavelensError(
+                f"Simulated and real data are mixed in {where}. "
+                "Move one kind out, or set data.allow_mixed to true if the mix is meant."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spaces:
+    cpu: Space
+    gpu: Space
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuneSettings:
+    trials: int = 30
+    minutes: float | None = None
+    workers: int | None = None  # by default one a core, or one in all on a GPU
+    prune: bool = True
+    wave_height: Spaces = field(
+        default_factory=lambda: Spaces(
+            cpu={
+                "points": [32, 64, 128, 256],
+                "heads": [1, 2, 4],
+                "width": [32, 48, 64],
+                "blocks": [1, 2],
+            },
+            gpu={
+                "points, heads, width, blocks": [
+                    [256, 4, 64, 1],
+                    [512, 8, 128, 2],
+                    [1024, 16, 256, 4],
+                ]
+            },
+        )
+    )
+
+    def __post_init__(self) -> None:
+        given = [name for name in ("minutes", "workers") if vars(self)[name] is not None]
+        require_positive(self, "trials", *given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetrainSettings:
+    cron: str = "0 * * * *"
+    new_recordings: int = 50
+    new_scenes: int = 5
+    label_urls: tuple[str, ...] = ()
+    label_wait_days: float = 30.0
+    settle_s: float = 5.0
+    drift_ratio: float = 1.5
+    free_disk_gb: float = 2.0
+    timeout_min: float = 360.0
+    stale_radar_hours: float = 24.0
+    stale_buoy_hours: float = 168.0
+
+    def __post_init__(self) -> None:
+        require_positive(self, "new_recordings", "new_scenes", "drift_ratio", "timeout_min")
+        require_positive(self, "stale_radar_hours", "stale_buoy_hours")
+        require_at_least(self, 0, "label_wait_days", "settle_s", "free_disk_gb")
+        if any(urlsplit(url).scheme not in ("http", "https") for url in self.label_urls):
+            raise ValueError("label_urls must each begin with http:// or https://")
+        try:
+            if len(self.cron.split()) != 5:
+                raise CronSimError("it needs five fields")
+            self.next_run()
+        except (CronSimError, StopIteration) as error:
+            raise ValueError(f"cron {self.cron!r} names no time ({error})") from error
+
+    def next_run(self) -> datetime:
+        return next(CronSim(self.cron, datetime.now(UTC)))

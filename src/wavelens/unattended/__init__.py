@@ -1,0 +1,1 @@
+"""Running unattended: taking in what arrives, watching the champion, recovering from kills."""

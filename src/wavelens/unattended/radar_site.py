@@ -1,0 +1,61 @@
+"""The recordings and labels of a project as they are right now, and its champion's view of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from wavelens.cache import Cache
+from wavelens.files import list_files
+from wavelens.pipeline.prepare import indexed_records
+from wavelens.project import Project
+from wavelens.radar.archive import Archive
+from wavelens.radar.extraction import Record
+from wavelens.settings import Params
+from wavelens.tracking.registry import Registry
+from wavelens.wave_height.model import HeightModel
+from wavelens.wave_height.predict import combine_zones, estimate_zones
+from wavelens.wave_height.validation import buoy_files, index_recordings, usable_labels
+
+
+@dataclass
+class RadarSite:
+    project: Project
+    params: Params
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.project.cache)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.project.home, "wave_height")
+
+    @cached_property
+    def champion_version(self) -> int | None:
+        return self.registry.alias("champion")
+
+    @cached_property
+    def champion(self) -> HeightModel | None:
+        version = self.champion_version
+        return HeightModel.of(self.registry.load(version)) if version else None
+
+    def recordings(self) -> pd.DataFrame:
+        """A row per sequence, versioned or not."""
+        folders = [self.project.raw / "radar", self.project.aside("unlabelled")]
+        files = list_files(folders, missing_ok=True)
+        return index_recordings(self.project.root, files, self.params, self.cache)[0]
+
+    def labels(self) -> pd.DataFrame:
+        return usable_labels(buoy_files(self.project.raw), self.params)[0]
+
+    def records(self, recordings: pd.DataFrame) -> list[Record]:
+        """As the champion, if there is one, would have them extracted."""
+        settings = self.champion.extract if self.champion else self.params.extract
+        archive = Archive(self.params.station, self.cache)
+        return list(indexed_records(recordings, self.project, archive, settings))
+
+    def predictions(self, recordings: pd.DataFrame) -> pd.DataFrame:
+        """The champion's, a row per recording on its grid."""
+        assert self.champion is not None
+        return combine_zones(estimate_zones(self.records(recordings), self.champion, []))

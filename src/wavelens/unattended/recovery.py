@@ -1,0 +1,31 @@
+"""Clear away what a run leaves when it is killed or runs out of space."""
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from wavelens.files import SCRATCH_PREFIX
+from wavelens.pipeline.history import last_saved
+from wavelens.project import Project
+
+
+def recover(project: Project) -> None:
+    """Call it only with the project's run lock held."""
+    for folder in (project.root / "data", project.series.parent, project.state):
+        for scratch in folder.rglob(f"{SCRATCH_PREFIX}*"):
+            scratch.unlink()
+    # DVC writes these in place. Its table of readers and writers names dead processes by now.
+    (project.root / ".dvc" / "tmp" / "rwlock").unlink(missing_ok=True)
+    for name in ("data/raw.dvc", "dvc.lock"):
+        path = project.root / name
+        if path.exists() and not _is_whole(path.read_text(encoding="utf-8", errors="replace")):
+            path.unlink()
+            if saved := last_saved(project, name):
+                path.write_text(saved, encoding="utf-8")
+
+
+def _is_whole(text: str) -> bool:
+    """DVC writes each of these files in a single call, so a cut shows at the end."""
+    try:
+        return text.endswith("\n") and isinstance(YAML(typ="safe").load(text), dict)
+    except YAMLError:
+        return False

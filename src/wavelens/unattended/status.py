@@ -1,0 +1,115 @@
+"""The state of a project at a glance."""
+
+import shutil
+from datetime import UTC, datetime
+from typing import Any
+
+from wavelens.files import list_files
+from wavelens.locks import is_locked
+from wavelens.pipeline.task import TASKS, has_data, load_task
+from wavelens.project import Project
+from wavelens.settings import Params
+from wavelens.unattended.inbox import REASON, waiting_files
+from wavelens.unattended.state import State
+
+Status = dict[str, Any]
+
+
+def read_status(project: Project, params: Params) -> Status:
+    state, settings = State.load(project), params.retrain
+    if state.outcome == "running" and not is_locked(project.run_lock):
+        state.outcome, state.message = "failed", "It was interrupted; the next run carries on."
+    folders = {name: project.raw / name for name in ("radar", "buoy", "sar")}
+    folders |= {name: project.aside(name) for name in ("unlabelled", "held", "rejected")}
+    files = {
+        name: sum(not file.name.endswith(REASON) for file in list_files([folder], missing_ok=True))
+        for name, folder in folders.items()
+    }
+    models = {task: model for task in TASKS if (model := _model(project, task))}
+    champion = models.get("wave_height", {}).get("champion")
+    free_gb = round(shutil.disk_usage(project.root).free / 1e9, 1)
+
+    problems = []
+    for kind, limit_h in (
+        ("radar", settings.stale_radar_hours),
+        ("buoy", settings.stale_buoy_hours),
+    ):
+        if last := state.arrivals.get(kind):
+            hours = (datetime.now(UTC) - datetime.fromisoformat(last)).total_seconds() / 3600
+            if hours > limit_h:
+                problems.append(f"Stale data: no {kind} file has arrived for {hours:.0f} hours.")
+    if free_gb < settings.free_disk_gb:
+        problems.append(f"Low disk: {free_gb} GB are free.")
+    if state.outcome in ("failed", "paused"):
+        problems.append(f"The last run {state.outcome}. {state.message}")
+    scheduled = is_locked(project.schedule_lock)
+    return {
+        "files": files | {"inbox": len(waiting_files(project))},
+        "arrivals": state.arrivals,
+        "models": models,
+        "drift": state.drift if state.drift and state.drift["version"] == champion else None,
+        "last_run": {key: vars(state)[key] for key in ("time", "outcome", "message")}
+        if state.time
+        else None,
+        "next_run": settings.next_run().isoformat() if scheduled else None,
+        "free_disk_gb": free_gb,
+        "problems": problems,
+    }
+
+
+def describe_status(status: Status) -> str:
+    lines = [
+        "Files: " + (", ".join(f"{n} {name}" for name, n in status["files"].items() if n) or "none")
+    ]
+    for task, model in status["models"].items():
+        name = task.replace("_", "-")
+        if model["champion"]:
+            origin = "simulated" if model["simulated"] else "real"
+            lines.append(
+                f"\n{name}: version {model['champion']} is champion. "
+                f"On its test split of {origin} data:"
+            )
+            lines.append(load_task(task).summarise(model["metrics"]))
+        else:
+            lines.append(f"\n{name}: no champion yet.")
+        if model["latest"]:
+            lines.append(f"Last decision, on version {model['latest']}: {model['decision']}")
+    lines.append("")
+    if status["drift"]:
+        lines.append(describe_drift(status["drift"]))
+    if status["files"]["held"]:
+        lines.append("Labels are held in data/held, with the reasons. See `wavelens accept`.")
+    if run := status["last_run"]:
+        lines.append(f"Last retraining: {run['outcome']} at {run['time']}.")
+    lines.append(f"Next run: {status['next_run'] or 'none; `wavelens schedule` is not running'}.")
+    return "\n".join(lines + status["problems"])
+
+
+def describe_drift(drift: dict[str, Any]) -> str:
+    return (
+        f"{'Drift' if drift['drifting'] else 'No drift'}: on {drift['recordings']} unseen "
+        f"recordings version {drift['version']} errs by {drift['error']:.0%}, against its usual "
+        f"{drift['usual_error']:.0%} (bias {drift['bias_m']:+.2f} m)."
+    )
+
+
+def _model(project: Project, task: str) -> dict[str, Any] | None:
+    from wavelens.tracking.registry import Registry  # MLflow is slow to load
+    from wavelens.tracking.store import has_store
+
+    model: dict[str, Any] = dict.fromkeys(
+        ("champion", "challenger", "previous", "latest", "decision")
+    )
+    if has_store(project.home):
+        registry = Registry(project.home, task)
+        model |= {alias: registry.alias(alias) for alias in ("champion", "challenger", "previous")}
+        if latest := registry.latest():
+            model |= {
+                "latest": latest,
+                "decision": registry.tags(latest).get("decision", "pending"),
+            }
+        if champion := model["champion"]:
+            tags = registry.tags(champion)
+            model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}
+            model["metrics"] = registry.metrics(champion)
+    return model if model["latest"] or has_data(project, task) else None

@@ -1,0 +1,109 @@
+import json
+import signal
+import socket
+
+import httpx
+import pytest
+from sites import prefect_list, wait_until
+
+from wavelens.settings import Params
+
+SPACE = {"points": [16, 32], "heads": [2, 5], "width": [16, 24]}
+
+
+@pytest.mark.slow
+def test_retraining_after_a_loss_of_gain_promotes_a_traceable_model(site):
+    site.set({"retrain.settle_s": 0})
+    site.repro()
+    site.wavelens(
+        "simulate", "radar", "--inbox", "--recordings", 80, "--every-hours", 7, "--gain-db", -12
+    )
+    output = site.wavelens("retrain")
+    assert "Drift:" in output
+    assert site.aliases() == {"champion": 2, "previous": 1}, output
+
+    run = prefect_list("flow_runs", flows={"name": {"any_": ["retrain"]}}, sort="START_TIME_DESC")[
+        0
+    ]
+    children = prefect_list("flow_runs", flow_runs={"parent_flow_run_id": {"any_": [run["id"]]}})
+    assert {"ingest", "train wave_height"} <= {child["name"] for child in children}
+    summaries = prefect_list("artifacts", flow_runs={"id": {"any_": [c["id"] for c in children]}})
+    assert len(summaries) == len(children)
+
+    assert site.wavelens("retrain") == "Nothing new.\n"
+    status = json.loads(site.wavelens("status", "--json"))
+    assert status["models"]["wave_height"]["decision"].startswith("Promoted")
+
+    # The first champion can be rebuilt from its commit, although nobody committed.
+    first = site.mlflow.get_model_version("wave-height", "1").tags
+    site.run("git", "checkout", first["commit"], "--", ".")
+    site.run("dvc", "checkout", "--force", "data/raw.dvc")
+    site.repro("--force", "train@wave_height")
+    assert site.json("models/wave_height/card.json")["data_hash"] == first["data_hash"]
+
+
+@pytest.mark.slow
+def test_a_schedule_turns_a_dropped_buoy_file_into_one_version(site):
+    site.set({"retrain.settle_s": 0, "retrain.cron": "* * * * *", "retrain.new_recordings": 20})
+    site.wavelens("simulate", "radar", "--inbox", "--recordings", 25)
+    (labels,) = (site / "data/inbox/buoy").iterdir()
+    late = labels.rename(site / labels.name)
+    site.wavelens("retrain")
+    assert site.versions() == [1]
+
+    late.rename(labels)
+    with site.start("wavelens", "schedule") as schedule:
+        wait_until(lambda: site.json(".wavelens/retrain.json")["message"] == "Nothing new.", 270)
+        assert json.loads(site.wavelens("status", "--json"))["next_run"]
+        schedule.send_signal(signal.SIGINT)
+        schedule.wait(60)
+    assert site.versions() == [1, 2]
+    assert site.mlflow.get_model_version("wave-height", "2").tags["decision"]
+    assert "Traceback" not in (site / "started.log").read_text()
+
+
+@pytest.mark.slow
+def test_a_hung_run_times_out_and_fails_the_status(site):
+    site.set({"retrain.timeout_min": 0.3, "wave_height.epochs": 10**6})
+    assert "timed out" in site.wavelens("retrain", fails=True)
+    wait_until(lambda: not site.processes(), 10)
+    assert "The last run failed" in site.wavelens("status", fails=True)
+
+
+def test_a_study_tries_valid_choices_logs_them_and_applies_the_winner(site):
+    site.set(
+        {"tune.wave_height.cpu": SPACE, "tune.wave_height.gpu": SPACE, "wave_height.epochs": 4}
+    )
+    output = site.wavelens("tune", "--trials", 9, "--workers", 2, "--apply")
+    assert ": 4 trials" in output
+
+    experiment = site.mlflow.get_experiment_by_name("wave-height").experiment_id
+    trials = site.mlflow.search_runs([experiment], "tags.`mlflow.parentRunId` LIKE '%'")
+    complete = [run.data for run in trials if run.data.tags["state"] == "complete"]
+    best = min(complete, key=lambda run: run.metrics["validation_error"])
+    assert (len(trials), best.metrics["latency_ms"] > 0) == (4, True)
+    applied = Params.load(site / "params.yaml").wave_height
+    assert {name: str(getattr(applied, name)) for name in SPACE} == best.params
+    assert "# above mean sea level" in (site / "params.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_mlflow_serves_the_champion(trained):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    command = [
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        "models:/wave-height@champion",
+        "--env-manager",
+        "local",
+    ]
+    request = {"dataframe_records": [{"path": "data/raw/radar/20210701T000000_zone2.nc"}]}
+    with trained.start("env", "MLFLOW_TRACKING_URI=sqlite:///mlflow.db", *command, "--port", port):
+        url = f"http://127.0.0.1:{port}/invocations"
+        answer = wait_until(lambda: httpx.post(url, json=request, timeout=60), 120).json()
+    (row,) = answer["predictions"]
+    assert (row["time"][:16], row["zones"]) == ("2021-07-01T00:00", 1)
+    assert 0.3 < row["hs"] < 6

@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+
+from wavelens.training import loop
+from wavelens.training.loop import Watch, fit, learning_rate
+from wavelens.training.recipe import Recipe
+
+RECIPE = Recipe(epochs=30, batch_size=8, learning_rate=0.2, weight_decay=0)
+
+
+class Line:
+    """y = 3x - 1, with noise that is drawn afresh at each step."""
+
+    x = torch.linspace(-1, 1, 32)[:, None]
+
+    def __len__(self):
+        return 32
+
+    def loss(self, network, examples):
+        y = 3 * self.x[examples] - 1 + 0.01 * torch.randn(len(examples), 1)
+        return (network(self.x[examples]).float() - y).square().mean()
+
+    def validation_error(self, network):
+        return (network(self.x) - 3 * self.x + 1).abs().max().item()
+
+
+def fitted(**watch):
+    return fit(lambda: nn.Linear(1, 1), Line(), RECIPE, loop.pick_device(), Watch(**watch))
+
+
+Line.x = Line.x.to(loop.pick_device())
+
+
+def test_the_loop_finds_a_line():
+    network, history = fitted()
+    assert [network.weight.item(), network.bias.item()] == pytest.approx([3, -1], abs=0.03)
+    assert [epoch.number for epoch in history] == list(range(1, 31))
+
+
+def test_the_rate_warms_up_and_follows_a_cosine():
+    recipe = replace(RECIPE, warmup_share=0.2, final_learning_rate=0.02)
+    rates = [learning_rate(recipe, progress) for progress in (0.1, 0.2, 0.6, 1)]
+    assert rates == pytest.approx([0.1, 0.2, 0.11, 0.02])
+
+
+def test_an_interrupted_training_resumes_to_the_same_model(tmp_path, monkeypatch):
+    def interrupt(epoch):
+        if epoch.number == 7:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "CHECKPOINT_INTERVAL_S", 0)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(checkpoint=tmp_path / "state", on_epoch=interrupt)
+    later = []
+    _, history = fitted(checkpoint=tmp_path / "state", on_epoch=later.append)
+    assert later[0].number == 8
+    assert history == fitted()[1]
