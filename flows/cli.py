@@ -7,6 +7,7 @@ import typer
 from wavelens import __version__
 from wavelens.errors import WavelensError
 
+from . import collect_garbage_rarely
 from .commands import files, operate, simulate, site
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ def options(version: bool = typer.Option(False, "--version", help="Show the vers
 
 
 def main() -> None:
+    collect_garbage_rarely()
     try:
         app()
     except (WavelensError, OSError) as error:

@@ -21,6 +21,8 @@ from typing import IO, Any
 
 from wavelens.locks import try_lock
 
+from . import collect_garbage_rarely
+
 IDLE_EXIT_S = 30
 READY = "ready"
 
@@ -84,6 +86,7 @@ def _serve(listener: socket.socket) -> None:
         for remains in Path().glob("prefect.db*"):
             remains.unlink()
 
+    collect_garbage_rarely()
     import uvicorn
     from prefect.server.api.server import create_app
 

@@ -84,7 +84,7 @@ def test_a_cancelled_run_and_an_orphaned_one_leave_nothing_running(site, deliver
 
 
 def test_running_out_of_space_and_then_two_runs_at_once(site, delivered):
-    # No file may pass 200 kB at first, which stops the intake, and then 7 MB, which stops extraction.
+    # A limit of 200 kB on any file stops the intake; one of 7 MB, a later step.
     for blocks in (400, 14_000):
         site.run("sh", "-c", f"ulimit -f {blocks}; exec wavelens retrain", fails=True)
         assert delivered <= digests(site / "data")

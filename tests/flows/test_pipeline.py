@@ -78,7 +78,7 @@ def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site)
     assert ran(site.repro()) == TRAINING
     assert site.aliases() == {"champion": 1, "challenger": 2}
 
-    site.set({"wave_height.epochs": 12})
+    site.set({"wave_height.epochs": 40})
     assert "register@wave_height" in ran(site.repro())
     assert (site.versions(), site.aliases()["champion"]) == ([1, 2], 1)
 
@@ -106,7 +106,7 @@ def test_an_experiment_is_logged_and_moves_no_alias(site):
     runs = site.mlflow.search_runs(
         [site.mlflow.get_experiment_by_name("wave-height").experiment_id]
     )
-    assert sorted(run.data.params["epochs"] for run in runs) == ["12", "20"]
+    assert sorted(run.data.params["epochs"] for run in runs) == ["20", "40"]
     assert site.aliases() == {"champion": 1}
 
 
