@@ -55,15 +55,23 @@ def learning_rate(recipe: Recipe, progress: float) -> float:
     return recipe.final_learning_rate + span * (1 + math.cos(math.pi * decayed)) / 2
 
 
+def adamw(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
+
+
 def fit(
-    build: Callable[[], nn.Module], objective: Objective, recipe: Recipe, device: torch.device
+    build: Callable[[], nn.Module],
+    objective: Objective,
+    recipe: Recipe,
+    device: torch.device,
+    optimise: Callable[[nn.Module, Recipe], torch.optim.Optimizer] = adamw,
 ) -> tuple[nn.Module, list[Epoch]]:
     """Build a network from the seed and train it. Returns it as of its last epoch."""
     torch.manual_seed(recipe.seed)
     network = build().to(device)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
+    optimiser = optimise(network, recipe)
     steps = math.ceil(len(objective) / recipe.batch_size)
     history = []
     for epoch in track(range(recipe.epochs), "Training", recipe.epochs):

@@ -1,0 +1,49 @@
+"""Scoring a model on labelled scenes."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL.Image import Image
+
+from wavelens.internal_waves.dataset import load_examples
+from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.internal_waves.metrics import count_pixels, scores
+from wavelens.internal_waves.pictures import comparison, write_gallery
+from wavelens.models.storage import StoredModel
+
+GALLERY_COLUMNS = 4
+
+
+def evaluate(
+    model: StoredModel, scenes: pd.DataFrame, raw_sar: Path, figures: Path | None
+) -> dict[str, float]:
+    """Scores over all pixels of these rows of the index; and gallery.png, in `figures`."""
+    detector = Detector.restore(model)
+    total: Counter[str] = Counter()
+    panels: dict[str, list[tuple[float, Image]]] = {"wave_iou": [], "false_alarm_share": []}
+    for example in load_examples(scenes, raw_sar, detector.pixel_size_m):
+        marked = wave_mask(detector.probability(example.contrast))
+        counts = count_pixels(marked, example.waves, np.isfinite(example.contrast))
+        total += counts
+        if figures is not None:
+            metric = "wave_iou" if example.waves.any() else "false_alarm_share"
+            score = scores(counts)[metric]
+            caption = f"{metric} {score:.4f}  {example.name}"
+            panels[metric].append((score, comparison(example.contrast, marked, example.waves, caption)))
+
+    if figures is not None and len(scenes):
+        by_iou, by_alarms = (
+            [panel for _, panel in sorted(ranked, key=lambda pair: -pair[0])]
+            for ranked in panels.values()
+        )
+        kind = "simulated scenes" if scenes["simulated"].all() else "scenes"
+        best = min(GALLERY_COLUMNS, (len(by_iou) + 1) // 2)
+        rows = {
+            f"Best {kind}": by_iou[:best],
+            f"Worst {kind}": by_iou[best:][::-1][:GALLERY_COLUMNS],
+            f"Worst wave-free {kind}": by_alarms[:GALLERY_COLUMNS],
+        }
+        write_gallery(figures / "gallery.png", rows)
+    return scores(total)

@@ -1,0 +1,113 @@
+"""Whole scenes to masks, probabilities, crest lines and a summary."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from wavelens.errors import BadFileError, Fault, WavelensError
+from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.internal_waves.features import crest_features, iso_time
+from wavelens.internal_waves.pictures import write_overlay
+from wavelens.models.storage import StoredModel
+from wavelens.progress import track
+from wavelens.sar.arrays import Flags, Floats
+from wavelens.sar.contrast import local_contrast
+from wavelens.sar.land import land_mask
+from wavelens.sar.rasters import write_geotiff
+from wavelens.sar.scene import Scene, read_scene, scene_name
+
+SUMMARY_COLUMNS = (
+    *("scene", "time", "georeferenced", "sea_km2", "sea_share", "land_share", "no_data_share"),
+    *("wave_share", "packets", "crests", "crest_length_km", "simulated"),
+)
+
+
+def segment(
+    scenes: Sequence[Path], model: StoredModel, out: Path, pixel_size_m: float | None = None
+) -> tuple[pd.DataFrame, list[Fault]]:
+    """Write each scene's files and summary.csv. `pixel_size_m` is that of plain images."""
+    if pixel_size_m is not None and not 0 < pixel_size_m < math.inf:
+        raise WavelensError("The pixel size must be a number of metres above 0.")
+    detector = Detector.restore(model)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadFileError(out, f"not a usable folder ({error.strerror})", "Choose another") from error
+
+    rows, faults = [], []
+    written: dict[str, Path] = {}  # by stem, whose case some file systems ignore
+    for path in track(dict.fromkeys(scenes), "Scenes", len(scenes)):
+        name = scene_name(path)
+        try:
+            if name.casefold() in written:
+                cause = f"its outputs would overwrite those of {written[name.casefold()]}"
+                raise BadFileError(path, cause, "Rename it, or give it another output folder")
+            scene = read_scene(path, detector.pixel_size_m, pixel_size_m)
+        except BadFileError as error:
+            faults.append(error.fault)
+            continue
+        rows.append(_segment_scene(scene, detector, out, name))
+        written[name.casefold()] = path
+
+    summary = pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+    # A spreadsheet would run a name that starts like a formula.
+    names = summary["scene"].astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+    summary.assign(scene=names).to_csv(out / "summary.csv", index=False)
+    return summary, faults
+
+
+def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> dict[str, Any]:
+    no_data_share = float(np.isnan(scene.pixels).mean())
+    if scene.georeference:
+        scene.pixels[land_mask(scene.georeference, scene.pixels.shape, scene.pixel_size_m)] = np.nan
+    contrast = local_contrast(scene.pixels, scene.eight_bit)
+    probability = detector.probability(contrast)
+    mask = wave_mask(probability)
+    features = crest_features(scene, contrast, probability, mask)
+
+    sea = np.isfinite(contrast)
+    _write_rasters(out, name, scene, mask, np.where(sea, probability, np.nan), detector.simulated)
+    write_overlay(out / f"{name}_overlay.png", contrast, mask, simulated=detector.simulated)
+    collection = {
+        "type": "FeatureCollection",
+        "coordinates_are": "longitude, latitude" if scene.georeference else "pixels right, down",
+        "simulated": detector.simulated,
+        "features": features,
+    }
+    (out / f"{name}_crests.geojson").write_text(json.dumps(collection) + "\n", encoding="utf-8")
+
+    crests, sea_px = [feature["properties"] for feature in features], int(sea.sum())
+    return {
+        "scene": name,
+        "time": iso_time(scene),
+        "georeferenced": scene.georeference is not None,
+        "sea_km2": round(sea_px * (scene.pixel_size_m / 1000) ** 2, 1),
+        "sea_share": round(sea_px / sea.size, 4),
+        "land_share": round(abs(1 - no_data_share - sea_px / sea.size), 4) if scene.georeference else None,
+        "no_data_share": round(no_data_share, 4),
+        "wave_share": round(int(mask.sum()) / sea_px, 6) if sea_px else None,
+        "packets": len({crest["packet"] for crest in crests}),
+        "crests": len(crests),
+        "crest_length_km": round(sum(crest["length_m"] for crest in crests) / 1000, 1),
+        "simulated": detector.simulated,
+    }
+
+
+def _write_rasters(
+    out: Path, name: str, scene: Scene, mask: Flags, probability: Floats, simulated: bool
+) -> None:
+    """On the model's grid; but a plain image has only its shape to be matched by, so keeps it."""
+    profile = scene.georeference.profile if scene.georeference else {}
+    layers = {"mask": mask.astype(np.uint8), "probability": probability.round(3)}
+    for layer, pixels in layers.items():
+        if not scene.georeference:
+            size = scene.file_shape[::-1]
+            pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
+        no_data = {"nodata": np.nan} if layer == "probability" else {}
+        write_geotiff(out / f"{name}_{layer}.tif", pixels, profile | no_data, simulated=simulated)

@@ -1,0 +1,91 @@
+"""The `internal_waves` section of params.yaml."""
+
+from dataclasses import dataclass
+
+from wavelens.limits import require_at_least, require_positive
+from wavelens.training.recipe import Recipe
+
+PIXEL_SIZE_M = 75.0  # ENVISAT's wide swath, as in the paper
+
+# The keywords of `models.smla.SMLA`.
+ARCHITECTURE = (
+    *("width", "depths", "heads", "state", "expansion"),
+    *("aligned_width", "decoder_widths", "dense", "skips", "fas", "ssm_la"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Recipe):
+    """The defaults are the compact preset, which trains in minutes on two cores."""
+
+    epochs: int = 10
+    batch_size: int = 8
+    learning_rate: float = 1e-2
+    weight_decay: float = 0.02
+    warmup_share: float = 0.05
+    gradient_clip: float = 1.0
+    muon: bool = True  # or else AdamW
+
+    width: int = 16  # of the first stage; it doubles at each of the next three, as do the heads
+    depths: tuple[int, ...] = (0, 1, 1, 0)  # SSM-LA blocks in each stage
+    heads: int = 1
+    state: int = 8
+    expansion: int = 2
+    aligned_width: int = 16
+    decoder_widths: tuple[int, ...] = (32,)
+    dense: bool = True  # full 3 x 3 convolutions, where the paper's size calls for depthwise ones
+    skips: bool = True  # fine features reach the decoder directly; not in the paper
+    fas: bool = True  # the two switches of the paper's Table 2
+    ssm_la: bool = True
+
+    pixel_size_m: float = PIXEL_SIZE_M
+    crop_px: int = 128
+    crops_per_epoch: int = 4000
+    coarse_factor: int = 4  # broad bands are sought through pixels this much larger; 1 for never
+    wave_crop_share: float = 0.4  # of crops that are made to hold a wave
+    look_alike_share: float = 0.4  # of crops that get a simulated look-alike laid over them
+    repeat_share: float = 0.25  # of each batch, with the worst false alarms, that is drawn again
+    skeleton_weight: float = 0.1
+    start_from: str | None = None  # a model URI; its architecture and pixel size are kept
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(self, "width", "heads", "state", "expansion", "aligned_width")
+        require_positive(self, "pixel_size_m", "crops_per_epoch", "coarse_factor")
+        require_at_least(self, 0, "skeleton_weight")
+        if self.width % 2 or self.width % self.heads:
+            raise ValueError("width must be a multiple of 2 and of heads")
+        if len(self.depths) != 4 or min(self.depths) < 0:
+            raise ValueError("depths must be four counts, one for each stage")
+        if len(self.decoder_widths) not in (1, 2, 3) or any(w < 2 or w % 2 for w in self.decoder_widths):
+            raise ValueError("decoder_widths must be one to three even numbers above 0")
+        if self.crop_px not in range(64, 513, 32):
+            raise ValueError("crop_px must be a multiple of 32, from 64 to 512")
+        for name in ("wave_crop_share", "look_alike_share", "repeat_share"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} must be from 0 to 1")
+
+
+PRESETS = {
+    "default": Settings(),
+    # The paper gives the epochs, the batch size and Adam; the rest of the recipe is ours.
+    "paper": Settings(
+        epochs=100,
+        batch_size=32,
+        learning_rate=5e-4,
+        weight_decay=0,
+        muon=False,
+        dense=False,
+        width=64,
+        depths=(2, 4, 12, 4),
+        heads=2,
+        state=64,
+        expansion=4,
+        aligned_width=192,
+        decoder_widths=(64, 32, 16),
+        skips=False,
+        coarse_factor=1,
+        look_alike_share=0,
+        crop_px=256,
+    ),
+}

@@ -1,0 +1,95 @@
+"""Training SMLA on labelled scenes."""
+
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from wavelens.errors import WavelensError
+from wavelens.internal_waves.crops import CREST, IGNORED, SEA, WAVE, CropSampler, Patch, cut_patches
+from wavelens.internal_waves.dataset import load_examples
+from wavelens.internal_waves.detector import Detector, build_network
+from wavelens.internal_waves.settings import ARCHITECTURE, Settings
+from wavelens.models.storage import StoredModel
+from wavelens.sar.contrast import SCALING
+from wavelens.training.loop import Epoch, adamw, fit, pick_device
+from wavelens.training.muon import Muon
+
+VALIDATION_CROPS = 256
+
+
+def segmentation_loss(logits: Tensor, label: Tensor, skeleton_weight: float) -> Tensor:
+    """Cross-entropy, Dice over the batch, and the share of the centre lines that is missed.
+
+    Dice ignores a batch with no wave, and counts a thin crest for little: hence the other two.
+    """
+    logits = logits.float()
+    seen, wave, crest = (label != IGNORED).float(), (label >= WAVE).float(), (label == CREST).float()
+    probability = logits.sigmoid() * seen
+    cross_entropy = functional.binary_cross_entropy_with_logits(logits, wave, seen)
+    dice = (2 * (probability * wave).sum() + 1) / (probability.sum() + wave.sum() + 1)
+    missed = ((1 - probability) * crest).sum() / (crest.sum() + 1)
+    return 3 * cross_entropy + 1 - dice + skeleton_weight * missed
+
+
+class Segmentation:
+    """The training loop's objective. Its examples are fresh random crops."""
+
+    def __init__(self, scenes: pd.DataFrame, raw_sar: Path, settings: Settings) -> None:
+        def patches(split: str) -> list[Patch]:
+            rows = scenes[scenes["split"] == split]
+            examples = load_examples(rows, raw_sar, settings.pixel_size_m)
+            return cut_patches(examples, len(scenes), settings)
+
+        self.settings, self.device = settings, pick_device()
+        self.sampler = CropSampler(patches("train"), settings)
+        if not self.sampler.with_waves:
+            raise WavelensError(
+                "No training scene has a wave in its mask. Add labelled scenes to data/raw/sar, "
+                "or run `wavelens simulate sar`."
+            )
+        # With only a few scenes none may fall to validation. The error only draws a curve.
+        held_out = patches("validation") or self.sampler.fine
+        plain = replace(settings, look_alike_share=0, seed=0)
+        self.validation = CropSampler(held_out, plain).batch(VALIDATION_CROPS)
+
+    def __len__(self) -> int:
+        return self.settings.crops_per_epoch
+
+    def loss(self, network: nn.Module, examples: Tensor) -> Tensor:
+        contrast, label = (part.to(self.device) for part in self.sampler.batch(len(examples)))
+        logits = network(contrast)
+        false_alarms = (logits.detach().sigmoid() * (label == SEA)).square().sum(dim=(1, 2, 3))
+        waves = (label >= WAVE).sum(dim=(1, 2, 3))
+        count = int(self.settings.repeat_share * len(examples))
+        hardest = (false_alarms / (waves + 100)).topk(count).indices
+        self.sampler.repeat_later(contrast[hardest], label[hardest])
+        return segmentation_loss(logits, label, self.settings.skeleton_weight)
+
+    def validation_error(self, network: nn.Module) -> float:
+        """One minus the wave IoU."""
+        contrast, label = self.validation
+        batches = contrast.split(self.settings.batch_size)
+        marked = torch.cat([network(batch.to(self.device)).cpu() > 0 for batch in batches])
+        marked, wave = marked & (label != IGNORED), label >= WAVE
+        return float((marked ^ wave).sum() / (marked | wave).sum().clamp(min=1))
+
+
+def train(
+    scenes: pd.DataFrame, raw_sar: Path, settings: Settings, start: StoredModel | None
+) -> tuple[StoredModel, list[Epoch]]:
+    """Train on the index's "train" rows, from scratch or from `start`."""
+    if start is not None:
+        Detector.restore(start)  # refuses a model of another kind
+        inherited = (*ARCHITECTURE, "pixel_size_m", "coarse_factor")
+        settings = replace(settings, **{name: start.card["settings"][name] for name in inherited})
+    objective = Segmentation(scenes, raw_sar, settings)
+    weights = start.weights if start else None
+    build = partial(build_network, asdict(settings), weights)
+    network, history = fit(build, objective, settings, objective.device, Muon if settings.muon else adamw)
+    card = {"settings": asdict(settings), "scaling": SCALING, "pixel_size_m": settings.pixel_size_m}
+    return StoredModel(card, network.state_dict()), history

@@ -1,0 +1,1 @@
+"""Synthetic-aperture radar: formats, georeferencing, crests and the simulator."""

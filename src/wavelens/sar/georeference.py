@@ -1,0 +1,120 @@
+"""Where pixels lie on the Earth. Positions are (x, y) from the image's top left corner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pyproj import Geod, Transformer
+from rasterio import Affine
+from rasterio.control import GroundControlPoint
+from rasterio.crs import CRS
+from rasterio.io import DatasetReader
+from scipy.interpolate import RBFInterpolator
+
+from wavelens.sar.arrays import Floats
+
+WGS84 = CRS.from_epsg(4326)
+ELLIPSOID = Geod(ellps="WGS84")
+MAX_SPLINE_POINTS = 1500  # the spline's cost is cubic in these; Sentinel-1 has 200 to 500
+
+
+class Georeference(ABC):
+    @property
+    @abstractmethod
+    def profile(self) -> dict[str, Any]:
+        """rasterio's keywords for writing a raster on this grid."""
+
+    @abstractmethod
+    def locate(self, positions: Floats) -> Floats:
+        """(n, 2) positions to (n, 2) longitudes, within +-180, and latitudes."""
+
+    @abstractmethod
+    def rescaled(self, x_factor: float, y_factor: float) -> "Georeference":
+        """The same footprint, with so many times as many columns and rows."""
+
+    def course(self, start: Floats, end: Floats) -> tuple[float, float]:
+        """The bearing (degrees clockwise from north) and distance (m) between two positions."""
+        bearing, _, distance_m = ELLIPSOID.inv(*self.locate(np.array([start, end])).ravel())
+        return bearing % 360, distance_m
+
+    def pixel_size_m(self, shape: tuple[int, int]) -> tuple[float, float]:
+        """A pixel's height and width, measured across the middle half of the image."""
+        height, width = shape
+        middle = np.array([width, height]) / 2
+        down, right = np.array([0, height / 4]), np.array([width / 4, 0])
+        return (
+            self.course(middle - down, middle + down)[1] / (height / 2),
+            self.course(middle - right, middle + right)[1] / (width / 2),
+        )
+
+
+class MapGrid(Georeference):
+    """An affine grid in a coordinate reference system."""
+
+    def __init__(self, crs: CRS, transform: Affine) -> None:
+        self.crs, self.transform = crs, transform
+        self._to_degrees = Transformer.from_crs(crs, WGS84, always_xy=True)
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        return {"crs": self.crs, "transform": self.transform}
+
+    def locate(self, positions: Floats) -> Floats:
+        matrix = np.reshape(self.transform[:6], (2, 3))
+        on_map = positions @ matrix[:, :2].T + matrix[:, 2]
+        longitude, latitude = self._to_degrees.transform(*on_map.T)
+        with np.errstate(invalid="ignore"):  # a point off the projection is infinite
+            return np.column_stack([(longitude + 180) % 360 - 180, latitude])
+
+    def rescaled(self, x_factor: float, y_factor: float) -> Georeference:
+        a, b, c, d, e, f = self.transform[:6]
+        return MapGrid(self.crs, Affine(a / x_factor, b / y_factor, c, d / x_factor, e / y_factor, f))
+
+
+class ControlPoints(Georeference):
+    """A thin-plate spline through ground control points: one affine misses them by kilometres.
+
+    It interpolates unit vectors, which know no antimeridian and no pole.
+    """
+
+    def __init__(self, crs: CRS, points: Sequence[GroundControlPoint]) -> None:
+        self.crs, self.points = crs, points
+        table = np.array([(point.col, point.row, point.x, point.y) for point in points], float)
+        table = table[np.unique(table[:, :2], axis=0, return_index=True)[1]]
+        table = np.random.default_rng(0).permutation(table)[:MAX_SPLINE_POINTS]
+        degrees = Transformer.from_crs(crs, WGS84, always_xy=True).transform(*table[:, 2:].T)
+        if not (np.isfinite([*table.T, *degrees]).all() and np.abs(degrees[1]).max() <= 90):
+            raise ValueError("a control point is not on the Earth")
+        lon, lat = np.radians(degrees)
+        vectors = [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+        self._spline = RBFInterpolator(table[:, :2], np.column_stack(vectors))
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        return {"crs": self.crs, "gcps": self.points}
+
+    def locate(self, positions: Floats) -> Floats:
+        x, y, z = self._spline(positions).T
+        return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+
+    def rescaled(self, x_factor: float, y_factor: float) -> Georeference:
+        points = [
+            GroundControlPoint(p.row * y_factor, p.col * x_factor, p.x, p.y, p.z, str(number))
+            for number, p in enumerate(self.points, start=1)
+        ]
+        return ControlPoints(self.crs, points)
+
+
+def read_georeference(raster: DatasetReader) -> Georeference | None:
+    """None for a plain image."""
+    if _is_earthly(raster.crs) and not raster.transform.is_identity:
+        return MapGrid(raster.crs, raster.transform)
+    points, crs = raster.gcps
+    if points and _is_earthly(crs):
+        return ControlPoints(crs, points)
+    return None
+
+
+def _is_earthly(crs: CRS | None) -> bool:
+    return crs is not None and bool(crs.is_geographic or crs.is_projected)

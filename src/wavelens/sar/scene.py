@@ -1,0 +1,123 @@
+"""Any supported SAR file, as one band at a chosen pixel size."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from pyproj.exceptions import ProjError
+from rasterio.enums import MaskFlags, Resampling
+from rasterio.io import DatasetReader
+from scipy import ndimage
+
+from wavelens.errors import BadFileError
+from wavelens.sar import sentinel1
+from wavelens.sar.arrays import Flags, Floats
+from wavelens.sar.georeference import WGS84, ControlPoints, Georeference, read_georeference
+from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palette
+
+MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
+MIN_SIDE_PX = 16
+TIME_TAGS = {
+    "MPH_SENSING_START": "%d-%b-%Y %H:%M:%S.%f",  # ENVISAT
+    "ACQUISITION_START_TIME": "%Y-%m-%dT%H:%M:%S.%f",  # Sentinel-1, converted by GDAL
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    pixels: Floats  # as scaled in the file; NaN where there is no data
+    eight_bit: bool
+    pixel_size_m: float
+    file_shape: tuple[int, int]
+    georeference: Georeference | None  # of `pixels`
+    time: datetime | None
+    simulated: bool
+
+
+def scene_name(path: Path) -> str:
+    """The stem, which is the same for a product's folder, its manifest and its zip."""
+    named = path.absolute().parent if path.name == "manifest.safe" else path
+    return named.stem.removesuffix(".SAFE")
+
+
+def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None = None) -> Scene:
+    """Read at `pixel_size_m`. A plain image is taken to be at that size, unless told otherwise."""
+    product = sentinel1.read_product(path) if sentinel1.is_product(path) else None
+    with open_raster(product.file, product.member) if product else open_raster(path) as raster:
+        try:
+            place = ControlPoints(WGS84, product.control_points) if product else read_georeference(raster)
+            plain_m = (plain_pixel_size_m or pixel_size_m,) * 2
+            file_pixel_m = place.pixel_size_m(raster.shape) if place else plain_m
+            if not all(0 < size < math.inf for size in file_pixel_m):
+                raise ValueError("pixels of no size")
+        except (ValueError, ProjError) as error:
+            cause = "its georeferencing does not place it on the Earth"
+            raise BadFileError(path, cause, "Mend its CRS or control points") from error
+
+        height, width = (
+            round(count * size_m / pixel_size_m)
+            for count, size_m in zip(raster.shape, file_pixel_m, strict=True)
+        )
+        size = f"it is {width} x {height} pixels at {pixel_size_m:g} m"
+        if height * width > MAX_PIXELS:
+            raise BadFileError(path, f"{size}, over the limit of {MAX_PIXELS:,}", "Crop it")
+        if min(height, width) < MIN_SIDE_PX:
+            raise BadFileError(path, f"{size}, under {MIN_SIDE_PX} a side", "Use a larger scene")
+
+        eight_bit = raster.dtypes[0] == "uint8"
+        pixels = _read_grey(raster, (height, width))
+        pixels[_zero_border(pixels, eight_bit)] = np.nan
+        if place and (height, width) != raster.shape:
+            place = place.rescaled(width / raster.width, height / raster.height)
+        time = product.time if product else _time(path, raster)
+        return Scene(pixels, eight_bit, pixel_size_m, raster.shape, place, time, is_simulated(raster))
+
+
+def _read_grey(raster: DatasetReader, shape: tuple[int, int]) -> Floats:
+    """GDAL resamples as it reads, so the full image is never in memory."""
+    colours = palette(raster)
+    if colours is not None:
+        pixels = colours.mean(axis=1, dtype=np.float32)[raster.read(1, out_shape=shape)]
+    else:
+        resampling = Resampling.average if shape[1] < raster.width else Resampling.bilinear
+        bands = raster.read(
+            colour_bands(raster), out_shape=shape, out_dtype="float32", resampling=resampling
+        )
+        pixels = bands.mean(axis=0)
+        if raster.nodata is not None:
+            with np.errstate(over="ignore"):  # a float64 marker may not fit float32
+                pixels[pixels == np.float32(raster.nodata)] = np.nan
+    if MaskFlags.per_dataset in raster.mask_flag_enums[0]:  # alpha, or an internal mask
+        pixels[raster.read_masks(1, out_shape=shape) == 0] = np.nan
+    return np.where(np.isfinite(pixels), pixels, np.float32("nan"))
+
+
+def _zero_border(pixels: Floats, eight_bit: bool) -> Flags:
+    """Solid zeros that reach the edge, which products often leave unflagged, and their fringe."""
+    solid = ndimage.minimum_filter(~(np.abs(pixels) > 0), 3)
+    if not solid.any():
+        return np.zeros(pixels.shape, bool)
+    regions, _ = ndimage.label(solid)
+    borders = np.setdiff1d([*regions[[0, -1]].flat, *regions[:, [0, -1]].flat], 0)
+    reach = ndimage.maximum_filter(np.isin(regions, borders) * regions, 7)
+    fringe = (reach > 0) & (pixels > 0)
+    if eight_bit and fringe.any():
+        # Calm sea that a stretch clipped to black fades out; a border stops at full brightness.
+        brightness = ndimage.median(pixels[fringe], reach[fringe], borders)
+        borders = borders[np.asarray(brightness) > 0.3 * np.median(pixels[pixels > 0])]
+    return np.isin(reach, borders)
+
+
+def _time(path: Path, raster: DatasetReader) -> datetime | None:
+    """From the tags, or else the name. TIFFTAG_DATETIME is when the file was made: not used."""
+    candidates = [(raster.tags().get(tag, ""), layout) for tag, layout in TIME_TAGS.items()]
+    for date, clock in re.findall(r"(\d{8})[Tt_](\d{6})", path.name):
+        candidates.append((date + clock, "%Y%m%d%H%M%S"))
+    for text, layout in candidates:
+        with suppress(ValueError):
+            return datetime.strptime(text, layout).replace(tzinfo=UTC)
+    return None

@@ -1,0 +1,57 @@
+"""Muon (Jordan et al. 2024): momentum, orthogonalised. It learns more from each step than Adam.
+
+torch.optim.Muon takes no convolutions, and works in bfloat16, which most CPUs only emulate.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from wavelens.training.recipe import Recipe
+
+MOMENTUM = 0.9
+ADAM_STEP_RMS = 0.2  # steps are scaled to this, so that one learning rate serves both methods
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with every singular value brought near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalise(matrix.T).T
+    a, b, c = NEWTON_SCHULZ
+    x: Tensor = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x
+
+
+class Muon(torch.optim.AdamW):
+    """Muon for the weights that mix channels, and AdamW for all else."""
+
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+        self.momenta = {
+            weight: torch.zeros_like(weight)
+            for weight in network.parameters()
+            if weight.ndim > 1 and min(weight.shape[:2]) > 1
+        }
+        rest = [weight for weight in network.parameters() if weight not in self.momenta]
+        super().__init__(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        super().step(closure)
+        rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
+        for weight, momentum in self.momenta.items():
+            if weight.grad is not None:
+                momentum.lerp_(weight.grad, 1 - MOMENTUM)
+                direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
+                size = rate * ADAM_STEP_RMS * math.sqrt(max(direction.shape))
+                weight.mul_(1 - rate * decay).sub_(direction.reshape(weight.shape), alpha=size)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        super().zero_grad(set_to_none)
+        for weight in self.momenta:
+            weight.grad = None
