@@ -26,7 +26,7 @@ PATCH_PX = 512
 MAX_PATCHES = 2048  # 1.7 GB
 WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one
 COARSE_SHARE = 0.15  # of crops
-LOOK_ALIKE_FIELDS = 400
+LOOK_ALIKE_SCENES = 300  # as many look-alikes are drawn as this many scenes would hold
 HARD_POOL = 300  # crops that wait to be repeated
 
 
@@ -76,7 +76,9 @@ def _patch(contrast: Floats, waves: Flags, coarse: bool, settings: Settings) -> 
         ignored |= waves & ndimage.maximum_filter(cores, WIDEST_PX + 4)
     label = np.select([ignored, skeletonize(waves & ~ignored), waves], [IGNORED, CREST, WAVE], SEA)
     crest_pixels = np.argwhere(label == CREST).astype(np.int16)
-    return Patch(np.nan_to_num(contrast).astype(np.float16), label.astype(np.int8), crest_pixels, coarse)
+    return Patch(
+        np.nan_to_num(contrast).astype(np.float16), label.astype(np.int8), crest_pixels, coarse
+    )
 
 
 class CropSampler:
@@ -87,9 +89,11 @@ class CropSampler:
         self.with_waves = [patch for patch in self.fine if len(patch.crest_pixels)]
         self.hard: list[Sequence[NDArray[Any]]] = []
         canvas = Canvas(settings.crop_px + 64, self.rng)
-        kinds = [*MARKS, *TEXTURES] if settings.look_alike_share else []
+        shares = MARKS | TEXTURES if settings.look_alike_share else {}
         self.look_alikes = [
-            draw(canvas) for draw in kinds for _ in range(LOOK_ALIKE_FIELDS // len(kinds))
+            draw(canvas)
+            for draw, share in shares.items()
+            for _ in range(int(share * LOOK_ALIKE_SCENES))
         ]
 
     def batch(self, size: int) -> tuple[Tensor, Tensor]:
@@ -107,9 +111,13 @@ class CropSampler:
         kind = self.rng.random()
         if kind < self.settings.wave_crop_share and self.with_waves:
             patch = self._pick(self.with_waves)
-            contrast, label = self._crop([patch.contrast, patch.label], self._pick(patch.crest_pixels))
+            contrast, label = self._crop(
+                [patch.contrast, patch.label], self._pick(patch.crest_pixels)
+            )
         else:
-            patch = self._pick(self.coarse if kind > 1 - COARSE_SHARE and self.coarse else self.fine)
+            patch = self._pick(
+                self.coarse if kind > 1 - COARSE_SHARE and self.coarse else self.fine
+            )
             contrast, label = self._crop([patch.contrast, patch.label])
         contrast = contrast.astype(np.float32)
         if self.rng.random() < self.settings.look_alike_share:

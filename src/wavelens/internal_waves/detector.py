@@ -30,7 +30,7 @@ SURE_PIXELS = 20
 BROAD_PX = 3
 PACKET_REACH_PX = 25
 LEAST_BANDS = 3
-OUTLINED = 0.3  # a band with this mean probability in the fine pass is better outlined there
+OUTLINED = 0.4  # a band with this mean probability in the fine pass is better outlined there
 
 
 def build_network(settings: dict[str, Any], weights: dict[str, Tensor] | None = None) -> nn.Module:
@@ -61,7 +61,12 @@ class Detector:
                 "This is not an internal-waves model that this version of wavelens can run. "
                 "Choose another model, or train it again."
             ) from error
-        return cls(network.to(pick_device()).eval(), pixel_size_m, coarse_factor, bool(model.card.get("simulated")))
+        return cls(
+            network.to(pick_device()).eval(),
+            pixel_size_m,
+            coarse_factor,
+            bool(model.card.get("simulated")),
+        )
 
     def probability(self, contrast: Floats, shift_px: int = 0) -> Floats:
         """Of a wave at each pixel, and 0 where `contrast` is NaN.
@@ -72,7 +77,9 @@ class Detector:
         if self.coarse_factor > 1:
             coarse = self._tiled(coarsen(contrast, self.coarse_factor), shift_px)
             broad = _broad_bands(coarse, block_reduce(probability, self.coarse_factor, np.mean))
-            np.maximum(probability, enlarge(broad, self.coarse_factor, contrast.shape), out=probability)
+            np.maximum(
+                probability, enlarge(broad, self.coarse_factor, contrast.shape), out=probability
+            )
         probability[np.isnan(contrast)] = 0
         return probability
 
@@ -86,7 +93,9 @@ class Detector:
         image = functional.pad(image, (0, -width % STRIDE, 0, -height % STRIDE))
         windows = product(*(_spans(length, shift_px) for length in image.shape))
         occupied = [window for window in windows if image[window].any()]
-        batches = [occupied[i : i + TILES_PER_BATCH] for i in range(0, len(occupied), TILES_PER_BATCH)]
+        batches = [
+            occupied[i : i + TILES_PER_BATCH] for i in range(0, len(occupied), TILES_PER_BATCH)
+        ]
 
         down, across = (_gaussian(min(length, TILE_PX)) for length in image.shape)
         weight = torch.outer(down, across)
@@ -95,12 +104,17 @@ class Detector:
         # A bar for a few tiles would only flicker.
         for batch in track(batches, "Segmenting", len(batches)) if len(batches) > 50 else batches:
             tiles = torch.stack([image[window] for window in batch])[:, None]
-            probabilities = self.network(tiles.to(device))[:, 0].sigmoid().cpu()
+            probabilities = self._both_ways_up(tiles.to(device))[:, 0].cpu()
             for window, probability in zip(batch, probabilities, strict=True):
                 total[window] += weight * probability
                 weights[window] += weight
         blended: Floats = total.div_(weights.clamp_(min=1e-12))[:height, :width].numpy()
         return blended
+
+    def _both_ways_up(self, tiles: Tensor) -> Tensor:
+        """A false alarm seldom survives turning the tile round."""
+        upright, turned = self.network(tiles), self.network(tiles.flip(2, 3)).flip(2, 3)
+        return (torch.sigmoid(upright) + torch.sigmoid(turned)) / 2
 
 
 def wave_mask(probability: Floats) -> Flags:

@@ -31,7 +31,9 @@ def evaluate(
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"
             score = scores(counts)[metric]
             caption = f"{metric} {score:.4f}  {example.name}"
-            panels[metric].append((score, comparison(example.contrast, marked, example.waves, caption)))
+            panels[metric].append(
+                (score, comparison(example.contrast, marked, example.waves, caption))
+            )
 
     if figures is not None and len(scenes):
         by_iou, by_alarms = (

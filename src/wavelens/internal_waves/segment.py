@@ -38,7 +38,9 @@ def segment(
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise BadFileError(out, f"not a usable folder ({error.strerror})", "Choose another") from error
+        raise BadFileError(
+            out, f"not a usable folder ({error.strerror})", "Choose another"
+        ) from error
 
     rows, faults = [], []
     written: dict[str, Path] = {}  # by stem, whose case some file systems ignore
@@ -89,7 +91,9 @@ def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> di
         "georeferenced": scene.georeference is not None,
         "sea_km2": round(sea_px * (scene.pixel_size_m / 1000) ** 2, 1),
         "sea_share": round(sea_px / sea.size, 4),
-        "land_share": round(abs(1 - no_data_share - sea_px / sea.size), 4) if scene.georeference else None,
+        "land_share": round(abs(1 - no_data_share - sea_px / sea.size), 4)
+        if scene.georeference
+        else None,
         "no_data_share": round(no_data_share, 4),
         "wave_share": round(int(mask.sum()) / sea_px, 6) if sea_px else None,
         "packets": len({crest["packet"] for crest in crests}),

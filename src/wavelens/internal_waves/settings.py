@@ -19,7 +19,7 @@ class Settings(Recipe):
     """The defaults are the compact preset, which trains in minutes on two cores."""
 
     epochs: int = 10
-    batch_size: int = 8
+    batch_size: int = 20
     learning_rate: float = 1e-2
     weight_decay: float = 0.02
     warmup_share: float = 0.05
@@ -39,12 +39,12 @@ class Settings(Recipe):
     ssm_la: bool = True
 
     pixel_size_m: float = PIXEL_SIZE_M
-    crop_px: int = 128
-    crops_per_epoch: int = 4000
+    crop_px: int = 96
+    crops_per_epoch: int = 5000
     coarse_factor: int = 4  # broad bands are sought through pixels this much larger; 1 for never
-    wave_crop_share: float = 0.4  # of crops that are made to hold a wave
-    look_alike_share: float = 0.4  # of crops that get a simulated look-alike laid over them
-    repeat_share: float = 0.25  # of each batch, with the worst false alarms, that is drawn again
+    wave_crop_share: float = 0.5  # of crops that are made to hold a wave
+    look_alike_share: float = 0.35  # of crops that get a simulated look-alike laid over them
+    repeat_share: float = 0.15  # of each batch, with the worst false alarms, that is drawn again
     skeleton_weight: float = 0.1
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
 
@@ -57,7 +57,9 @@ class Settings(Recipe):
             raise ValueError("width must be a multiple of 2 and of heads")
         if len(self.depths) != 4 or min(self.depths) < 0:
             raise ValueError("depths must be four counts, one for each stage")
-        if len(self.decoder_widths) not in (1, 2, 3) or any(w < 2 or w % 2 for w in self.decoder_widths):
+        if len(self.decoder_widths) not in (1, 2, 3) or any(
+            w < 2 or w % 2 for w in self.decoder_widths
+        ):
             raise ValueError("decoder_widths must be one to three even numbers above 0")
         if self.crop_px not in range(64, 513, 32):
             raise ValueError("crop_px must be a multiple of 32, from 64 to 512")
@@ -85,6 +87,7 @@ PRESETS = {
         decoder_widths=(64, 32, 16),
         skips=False,
         coarse_factor=1,
+        repeat_share=0,
         look_alike_share=0,
         crop_px=256,
     ),

@@ -28,7 +28,11 @@ def segmentation_loss(logits: Tensor, label: Tensor, skeleton_weight: float) -> 
     Dice ignores a batch with no wave, and counts a thin crest for little: hence the other two.
     """
     logits = logits.float()
-    seen, wave, crest = (label != IGNORED).float(), (label >= WAVE).float(), (label == CREST).float()
+    seen, wave, crest = (
+        (label != IGNORED).float(),
+        (label >= WAVE).float(),
+        (label == CREST).float(),
+    )
     probability = logits.sigmoid() * seen
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, wave, seen)
     dice = (2 * (probability * wave).sum() + 1) / (probability.sum() + wave.sum() + 1)
@@ -90,6 +94,8 @@ def train(
     objective = Segmentation(scenes, raw_sar, settings)
     weights = start.weights if start else None
     build = partial(build_network, asdict(settings), weights)
-    network, history = fit(build, objective, settings, objective.device, Muon if settings.muon else adamw)
+    network, history = fit(
+        build, objective, settings, objective.device, Muon if settings.muon else adamw
+    )
     card = {"settings": asdict(settings), "scaling": SCALING, "pixel_size_m": settings.pixel_size_m}
     return StoredModel(card, network.state_dict()), history

@@ -12,11 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 STRIDE = 32  # of the deepest stage: an input's sides are multiples of this
-STATE_TOKENS = 64
+STATE_TOKENS = 64  # the global state is as large as a sum over this many
 WAVE_PRIOR = 0.02  # the share of pixels that an untrained network expects to be waves
 
 
-def convolution(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> nn.Module:
+def convolution(
+    inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1
+) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False),
         nn.BatchNorm2d(outputs),
@@ -184,8 +186,8 @@ class Refinement(nn.Module):
 class Decoder(nn.Module):
     """The STE block and its refinements (section 3.4).
 
-    Three refinements reach full resolution, as in the paper. With two, the head predicts each
-    2 x 2 group of pixels from stride 2, which is far cheaper on a CPU.
+    Three refinements reach full resolution, as in the paper. With fewer, the head predicts a
+    whole group of pixels from each position, which is far cheaper on a CPU.
     """
 
     def __init__(self, width: int, aligned: int, widths: Sequence[int], skips: bool) -> None:

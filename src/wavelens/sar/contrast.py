@@ -53,7 +53,9 @@ def enlarge(coarse: Floats, factor: int, shape: tuple[int, ...]) -> Floats:
     """Back from blocks of `factor` pixels to an image of this shape."""
     height, width = shape
     box = (0, 0, width / factor, height / factor)
-    return np.asarray(Image.fromarray(coarse).resize((width, height), Image.Resampling.BILINEAR, box))
+    return np.asarray(
+        Image.fromarray(coarse).resize((width, height), Image.Resampling.BILINEAR, box)
+    )
 
 
 def _standardise(level: Floats) -> Floats:

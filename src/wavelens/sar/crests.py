@@ -9,7 +9,7 @@ from skimage.morphology import skeletonize
 from wavelens.sar.arrays import Flags, Floats
 
 MIN_LENGTH_PX = 12
-MAX_GAP_PX = 12  # pieces this close, and in line, are one crest
+MAX_GAP_PX = 20  # pieces this close, and in line, are one crest
 IN_LINE = np.cos(np.radians(35))
 END_PX = 10  # a piece's heading is taken over this length
 SMOOTHING_PX = 2.0
@@ -19,7 +19,8 @@ def trace_crests(mask: Flags) -> list[Floats]:
     """The mask's centre lines, carried straight on through crossings and short breaks."""
     if not mask.any():
         return []
-    pieces = [piece for piece in _branches(skeletonize(mask)) if len(piece) > 3]
+    # A skeleton bends at junctions and tips, so each branch's last pixels are left off.
+    pieces = [branch[2:-2] for branch in _branches(skeletonize(mask)) if len(branch) > 7]
     lines = [_smooth(line) for line in _join(pieces)]
     return [line for line in lines if len(line) >= MIN_LENGTH_PX]
 
@@ -47,7 +48,9 @@ def _branches(skeleton: Flags) -> list[Floats]:
             linked &= ~padded[y + down, x] & ~padded[y, x + right]
         start = np.column_stack([x[linked], y[linked]]) - 0.5
         links.append(np.stack([start, start + np.array([right, down])], axis=1))
-    merged = shapely.line_merge(shapely.multilinestrings(shapely.linestrings(np.concatenate(links))))
+    merged = shapely.line_merge(
+        shapely.multilinestrings(shapely.linestrings(np.concatenate(links)))
+    )
     return [shapely.get_coordinates(branch) for branch in shapely.get_parts(merged)]
 
 
@@ -77,7 +80,9 @@ def _partners(pieces: list[Floats]) -> dict[int, int]:
     straightness = -(headings[a] * headings[b]).sum(axis=1)
     ahead = (gap * onward).sum(axis=1)
     aside = np.linalg.norm(gap - ahead[:, None] * onward, axis=1)
-    fits = np.flatnonzero((straightness > IN_LINE) & (ahead > -1) & (aside < 3) & (a // 2 != b // 2))
+    fits = np.flatnonzero(
+        (straightness > IN_LINE) & (ahead > -1) & (aside < 4) & (a // 2 != b // 2)
+    )
     partners: dict[int, int] = {}
     for pair in fits[np.argsort((0.02 * aside - straightness)[fits])]:
         first, second = int(a[pair]), int(b[pair])

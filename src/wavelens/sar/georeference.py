@@ -69,7 +69,9 @@ class MapGrid(Georeference):
 
     def rescaled(self, x_factor: float, y_factor: float) -> Georeference:
         a, b, c, d, e, f = self.transform[:6]
-        return MapGrid(self.crs, Affine(a / x_factor, b / y_factor, c, d / x_factor, e / y_factor, f))
+        return MapGrid(
+            self.crs, Affine(a / x_factor, b / y_factor, c, d / x_factor, e / y_factor, f)
+        )
 
 
 class ControlPoints(Georeference):

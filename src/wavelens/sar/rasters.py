@@ -118,6 +118,9 @@ def write_geotiff(
     """`profile` holds rasterio's keywords for georeferencing and no-data."""
     height, width = pixels.shape
     layout = {"count": 1, "dtype": pixels.dtype, "compress": "deflate", "zlevel": 1, "tiled": True}
-    with _quiet_gdal(), rasterio.open(path, "w", "GTiff", width, height, **layout, **profile) as tif:
+    with (
+        _quiet_gdal(),
+        rasterio.open(path, "w", "GTiff", width, height, **layout, **profile) as tif,
+    ):
         tif.write(pixels, 1)
         tif.update_tags(**{SIMULATED_TAG: str(simulated).lower()})

@@ -49,7 +49,11 @@ def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None
     product = sentinel1.read_product(path) if sentinel1.is_product(path) else None
     with open_raster(product.file, product.member) if product else open_raster(path) as raster:
         try:
-            place = ControlPoints(WGS84, product.control_points) if product else read_georeference(raster)
+            place = (
+                ControlPoints(WGS84, product.control_points)
+                if product
+                else read_georeference(raster)
+            )
             plain_m = (plain_pixel_size_m or pixel_size_m,) * 2
             file_pixel_m = place.pixel_size_m(raster.shape) if place else plain_m
             if not all(0 < size < math.inf for size in file_pixel_m):
@@ -74,7 +78,9 @@ def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None
         if place and (height, width) != raster.shape:
             place = place.rescaled(width / raster.width, height / raster.height)
         time = product.time if product else _time(path, raster)
-        return Scene(pixels, eight_bit, pixel_size_m, raster.shape, place, time, is_simulated(raster))
+        return Scene(
+            pixels, eight_bit, pixel_size_m, raster.shape, place, time, is_simulated(raster)
+        )
 
 
 def _read_grey(raster: DatasetReader, shape: tuple[int, int]) -> Floats:

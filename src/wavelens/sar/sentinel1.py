@@ -61,7 +61,9 @@ def _choose(path: Path, names: list[str]) -> tuple[str, str]:
         for image in map(PurePosixPath, sorted(names)):
             if image.match(f"measurement/s1*-grd-{polarisation}-*.tif*"):
                 return str(image), str(image.parents[1] / "annotation" / f"{image.stem}.xml")
-    raise BadFileError(path, "it holds no Sentinel-1 GRD image", "Use a GRD product, not SLC or OCN")
+    raise BadFileError(
+        path, "it holds no Sentinel-1 GRD image", "Use a GRD product, not SLC or OCN"
+    )
 
 
 def _parse(annotation: bytes) -> tuple[list[GroundControlPoint], datetime]:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rasterio.transform import from_origin
+from rasterio import Affine
 
 from wavelens.parallel import parallel_map
 from wavelens.sar.rasters import write_geotiff
@@ -16,7 +16,7 @@ SIZE_PX = 512
 PACKET_COUNTS = (2, 1, 3, 0)  # taken in turn, so that a quarter of the scenes hold no wave
 OPEN_SEA = {  # in the northern South China Sea
     "crs": "EPSG:32650",
-    "transform": from_origin(600_000, 2_200_000, PIXEL_SIZE_M, PIXEL_SIZE_M),
+    "transform": Affine(PIXEL_SIZE_M, 0, 600_000, 0, -PIXEL_SIZE_M, 2_200_000),
 }
 
 

@@ -37,6 +37,10 @@ class Canvas:
     def angle(self) -> float:
         return self.uniform(0, 2 * math.pi)
 
+    def swath_angle(self) -> float:
+        """Square to the grid, unless the scene has been projected onto a map."""
+        return self.count(0, 3) * math.pi / 2 if self.chance(0.7) else self.angle()
+
     def zeros(self) -> Floats:
         return np.zeros((self.size, self.size), np.float32)
 

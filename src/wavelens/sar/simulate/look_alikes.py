@@ -26,7 +26,9 @@ def oil_spills(canvas: Canvas) -> Floats:
         outline += canvas.uniform(0, 0.5) * width * rough
         oil = np.maximum(oil, step((outline - np.abs(across)) / canvas.uniform(0.5, 1.5)))
     if canvas.chance(0.5):
-        streaks = canvas.fractal(canvas.log_uniform(30, 150), 2.4, canvas.uniform(1, 5), canvas.angle())
+        streaks = canvas.fractal(
+            canvas.log_uniform(30, 150), 2.4, canvas.uniform(1, 5), canvas.angle()
+        )
         spill = canvas.patches(300, canvas.uniform(0.05, 0.3), 0.3)
         oil = np.maximum(oil, step(8 * (streaks + 5 * spill - 4.3)))
     return -canvas.uniform(2, 11) * oil
@@ -62,7 +64,9 @@ def rain_cells(canvas: Canvas) -> Floats:
 
 
 def wind_streaks(canvas: Canvas) -> Floats:
-    streaks = canvas.fractal(canvas.log_uniform(12, 70), 2.2, canvas.uniform(2.5, 8), canvas.angle())
+    streaks = canvas.fractal(
+        canvas.log_uniform(12, 70), 2.2, canvas.uniform(2.5, 8), canvas.angle()
+    )
     return canvas.log_uniform(0.15, 0.7) * streaks
 
 
@@ -100,14 +104,15 @@ def ships(canvas: Canvas) -> Floats:
 
 def subswaths(canvas: Canvas) -> Floats:
     """Straight seams with the noise floor rising toward them, and scalloping between bursts."""
-    upright = canvas.count(0, 3) * np.pi / 2
-    across, along = canvas.axes(upright if canvas.chance(0.7) else canvas.angle())
+    across, along = canvas.axes(canvas.swath_angle())
     period = canvas.log_uniform(80, 500)
     swath = np.floor(across / period)
     within = across / period - swath
     rise = canvas.uniform(0, 3) * within ** canvas.uniform(2, 10)
     rise += canvas.uniform(0, 2) * (1 - within) ** canvas.uniform(2, 10)
     rise += canvas.uniform(-0.5, 1.5) * bell((within - canvas.uniform(0.2, 0.8)) / 0.12)
+    seam = np.minimum(within, 1 - within) * period / canvas.log_uniform(1.5, 8)
+    rise += canvas.uniform(-0.5, 1.5) * bell(seam)
     scallops = canvas.uniform(0, 0.25) * np.sin(along / canvas.log_uniform(1.5, 30) + 2 * swath)
     change_db: Floats = rise + scallops + canvas.uniform(0, 1) * np.sin(2.4 * swath)
     return change_db
@@ -115,7 +120,9 @@ def subswaths(canvas: Canvas) -> Floats:
 
 def terrain(canvas: Canvas) -> Floats:
     """The backscatter of land and ice: rough, with ridges, valleys, rivers and bright patches."""
-    relief = canvas.fractal(canvas.log_uniform(30, 200), 2.2, canvas.uniform(1, 2.5), canvas.angle())
+    relief = canvas.fractal(
+        canvas.log_uniform(30, 200), 2.2, canvas.uniform(1, 2.5), canvas.angle()
+    )
     ridges = canvas.uniform(-4, 7) * bell(relief / canvas.uniform(0.1, 0.5))
     grain = canvas.uniform(0.3, 2.5) * canvas.fractal(100, canvas.uniform(0.8, 1.6))
     towns = canvas.uniform(-6, 10) * canvas.patches(150, 0.12, 0.08, 2.2)

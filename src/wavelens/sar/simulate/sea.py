@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.simulate import look_alikes
-from wavelens.sar.simulate.canvas import Canvas
+from wavelens.sar.simulate.canvas import Canvas, bell
 from wavelens.sar.simulate.solitons import Packet, draw_packet, render_packet
 
 DB_PER_NEPER = 10 / math.log(10)
@@ -53,11 +53,13 @@ def simulate_scene(canvas: Canvas, packet_count: int) -> tuple[NDArray[Any], Fla
     sea = Sea.draw(canvas, busyness=1 if packet_count else 1.4)
     packets = [draw_packet(canvas, sea.clutter_db) for _ in range(packet_count)]
     power, mask = observe(canvas, sea, packets)
+    outside = np.zeros_like(mask)
+    if canvas.chance(0.2):  # the swath's edge, toward which the noise rises
+        beyond = canvas.axes(canvas.swath_angle(), 0.4)[0] - canvas.uniform(0.2, 0.4) * canvas.size
+        power *= 1 + canvas.uniform(-0.3, 1.2) * bell(beyond / canvas.log_uniform(4, 25))
+        outside = beyond > 0
     pixels = _stretch(canvas, power) if canvas.chance(0.65) else _counts(power)
-    if canvas.chance(0.15):
-        outside = canvas.axes(canvas.angle(), inset=0.4)[0] > canvas.uniform(0.2, 0.4) * canvas.size
-        pixels[outside], mask[outside] = 0, False
-    return pixels, mask
+    return pixels * ~outside, mask & ~outside
 
 
 def observe(canvas: Canvas, sea: Sea, packets: Sequence[Packet]) -> tuple[Floats, Flags]:

@@ -22,14 +22,14 @@ def half_width_m(upper_depth_m: float, lower_depth_m: float, amplitude_m: float)
     return 2 * h1 * h2 / math.sqrt(3 * abs(h1 - h2) * amplitude_m)
 
 
-def signature(behind: Floats, bright: float, dark: float) -> Floats:
-    """The surface current's gradient, sech^2 tanh (Alpers 1985), with a weight for each band.
+def signature(behind: Floats, dark: float) -> Floats:
+    """The surface current's gradient, sech^2 tanh (Alpers 1985), with its dark band weighted.
 
     `behind` is in half-widths from the middle of the front band, which is the bright one.
     """
     tanh = np.tanh(BAND_OFFSET - behind)
     gradient = (1 - tanh**2) * tanh / BAND_PEAK
-    return bright * np.maximum(gradient, 0) + dark * np.minimum(gradient, 0)
+    return np.where(gradient > 0, gradient, dark * gradient)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +44,8 @@ class Packet:
     radius: float  # of the last crest
     half_length: float
     contrast_db: float
-    bright: float
-    dark: float
+    bright: bool  # or else its crests are dark only
+    dark: float  # the dark band's strength beside the bright one
     raggedness: float  # 0 for clean arcs; 1 for arcs that wiggle, kink and break
 
     @property
@@ -67,11 +67,10 @@ def draw_packet(canvas: Canvas, clutter_db: Callable[[float], float]) -> Packet:
         width_m = half_width_m(upper_m, lower_m, upper_m * canvas.uniform(0.3, 1))
         half_width = min(max(width_m / PIXEL_SIZE_M, canvas.uniform(1.2, 2)), 6)
     crests = canvas.count(2, 12) if canvas.chance(0.87) else 1
-    bright, dark = 1.0, canvas.uniform(0, 0.3)
+    dark = canvas.uniform(0, 0.3)
     if canvas.chance(0.45):
         dark = canvas.uniform(0.3, 1.2)
-    if crests > 3 and canvas.chance(0.1):
-        bright, dark = 0.0, 1.0
+    bright = not (crests > 3 and canvas.chance(0.1))
     visible_db = clutter_db(half_width) * canvas.log_uniform(6, 18)
     contrast_db = min(max(visible_db, canvas.uniform(0.5, 2)), 6)
     if half_width < 6 and canvas.chance(0.2):  # breaking waves brighten a crest further
@@ -113,12 +112,13 @@ def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
     gaps = packet.gaps * (1 + 0.15 * packet.raggedness * canvas.rng.normal(size=packet.crests - 1))
     ragged, weakening = packet.raggedness, canvas.uniform(0.15, 0.6)
     side = -1 if canvas.chance(0.2) else 1  # in waves of elevation the dark band leads
+    tail = canvas.uniform(0, 0.35) * max(1 - 2 * packet.dark, 0)
     narrowing = canvas.uniform(0, 0.35)
     drift = 0.12 * ragged * min(float(gaps.min(initial=packet.spacing)), 30)
     for rank, offset in enumerate([0.0, *np.cumsum(gaps).tolist()]):
         rear = rank / max(packet.crests - 1, 2)
         width = max(packet.half_width * (1 - narrowing * rear), 1.1)
-        near = np.flatnonzero(np.abs(behind - offset) < 6 * width + 3 * drift)
+        near = np.flatnonzero(np.abs(behind - offset) < 7 * width + 3 * drift)
         along = aside.ravel()[near]
         distance = behind.ravel()[near] - offset + drift * canvas.meander(along, 50 + 6 * width)
         distance += 0.7 * ragged * canvas.meander(along, 14)
@@ -133,13 +133,17 @@ def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
         contrast_db = packet.contrast_db * (1 - weakening * math.sqrt(rear))
 
         if packet.bright:
-            shape = signature(distance / widths, 1, packet.dark)
+            shape = signature(distance / widths, packet.dark)
             # The tilt and breaking of short waves smear the bright band toward a plain ridge.
             shape = 0.5 * (shape + bell(distance / (0.8 * widths)))
             shape -= 0.5 * packet.dark * bell(distance / widths - 2.2 * BAND_OFFSET)
+            # Roughened water takes a while to calm, which leaves a dim tail.
+            shape += tail * bell(distance / (2 * widths) - 0.8)
         else:
             shape = -bell(distance / (0.8 * widths))
         change_db[near] += contrast_db * presence * flicker * shape
+        middle_of_band = -0.25 * widths * packet.dark * packet.bright  # the dark band eats into it
         label_reach = np.maximum(LABEL_REACH * widths + 0.5, THINNEST_LABEL_PX)
-        label[near] |= (np.abs(distance) < label_reach) & (presence > FADED)
-    return change_db.reshape(behind.shape), label.reshape(behind.shape)
+        label[near] |= (np.abs(distance - middle_of_band) < label_reach) & (presence > FADED)
+    beading = np.exp(0.22 * ragged * canvas.fractal(canvas.log_uniform(8, 40), 1.6))
+    return change_db.reshape(behind.shape) * beading, label.reshape(behind.shape)

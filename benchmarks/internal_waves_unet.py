@@ -1,0 +1,73 @@
+"""A model beside a U-Net from segmentation-models-pytorch that is trained for as long.
+
+    python benchmarks/internal_waves_unet.py RAW_SAR MODEL_FOLDER TRAINING_SECONDS
+
+It needs an environment of its own (docs/internal-waves.md). The U-Net has a ResNet-18 encoder
+and no pretraining, and gets the same crops, loss, tiling and coarse pass. It is trained with
+AdamW, because Muon's steps would take most of its time.
+"""
+
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import segmentation_models_pytorch as smp
+import torch
+
+from wavelens.internal_waves.dataset import index_scenes, load_examples
+from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.internal_waves.metrics import count_pixels, scores
+from wavelens.internal_waves.settings import Settings
+from wavelens.internal_waves.train import Segmentation
+from wavelens.models.smla import WAVE_PRIOR
+from wavelens.models.storage import StoredModel
+from wavelens.training.loop import adamw, learning_rate
+
+
+def train_unet(objective, settings, seconds):
+    """The schedule runs on the clock, so that the U-Net gets its time to the second."""
+    torch.manual_seed(settings.seed)
+    unet = smp.Unet("resnet18", encoder_weights=None, in_channels=1)
+    unet.to(memory_format=torch.channels_last)
+    unet.segmentation_head[0].bias.data.fill_(torch.tensor(WAVE_PRIOR).logit())
+    optimiser, start, steps = adamw(unet, settings), time.perf_counter(), 0
+    while (progress := (time.perf_counter() - start) / seconds) < 1:
+        optimiser.param_groups[0]["lr"] = learning_rate(settings, progress)
+        optimiser.zero_grad()
+        objective.loss(unet, torch.arange(settings.batch_size)).backward()
+        torch.nn.utils.clip_grad_norm_(unet.parameters(), settings.gradient_clip)
+        optimiser.step()
+        steps += 1
+    print(f"The U-Net took {steps} steps in {seconds:g} s")
+    return unet.eval()
+
+
+def report(name, detector, examples):
+    counts, seconds = Counter(), 0.0
+    for example in examples:
+        start = time.perf_counter()
+        probability = detector.probability(example.contrast)
+        seconds += time.perf_counter() - start
+        counts += count_pixels(wave_mask(probability), example.waves, np.isfinite(example.contrast))
+    result, pixels = scores(counts), sum(example.waves.size for example in examples)
+    print(
+        f"{name}: wave IoU {result['wave_iou']:.3f}, false alarms "
+        f"{result['false_alarm_share']:.3%}, {pixels / seconds / 1e6:.2f} million pixels a second"
+    )
+
+
+def main(raw_sar, model_folder, seconds):
+    model = StoredModel.load(model_folder)
+    smla, scenes = Detector.restore(model), index_scenes(raw_sar)[0]
+    settings = replace(Settings(**model.card["settings"]), learning_rate=1e-3, batch_size=4)
+    unet = train_unet(Segmentation(scenes, raw_sar, settings), settings, seconds)
+    test = list(load_examples(scenes[scenes["split"] == "test"], raw_sar, smla.pixel_size_m))
+    report("SMLA", smla, test)
+    report("U-Net", replace(smla, network=unet), test)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))

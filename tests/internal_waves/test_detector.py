@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from torch import nn
+
+from wavelens.errors import WavelensError
+from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.models.storage import StoredModel
+
+
+def pointwise(gain, bias):
+    network = nn.Conv2d(1, 1, 1)
+    nn.init.constant_(network.weight, gain)
+    nn.init.constant_(network.bias, bias)
+    return network
+
+
+@pytest.mark.parametrize("shape", [(20, 33), (300, 517)])
+@pytest.mark.parametrize("shift_px", [0, 64])
+def test_tiles_add_up_to_the_whole(shape, shift_px):
+    contrast = np.random.default_rng(0).standard_normal(shape, np.float32)
+    contrast[:5] = np.nan
+    probability = Detector(pointwise(1, 0), 75, 1).probability(contrast, shift_px)
+    np.testing.assert_allclose(probability, np.nan_to_num(1 / (1 + np.exp(-contrast))), atol=1e-5)
+
+
+@pytest.mark.parametrize(("bands", "found"), [(1, False), (4, True)])
+def test_faint_broad_bands_count_only_as_a_packet(bands, found):
+    y, x = np.indices((400, 400))
+    on_band = np.any([np.abs(x + y - 280 - 90 * band) < 14 for band in range(bands)], axis=0)
+    contrast = (0.1 * on_band).astype(np.float32)
+    mask = wave_mask(Detector(pointwise(30, -8), 75, 4).probability(contrast))
+    assert (mask[on_band].mean() > 0.5) == found
+    assert mask[~on_band].mean() < 0.02
+
+
+def test_unsure_specks_are_dropped_and_unsure_ends_kept():
+    probability = np.zeros((20, 60), np.float32)
+    probability[2:5] = probability[10:13] = 0.6
+    probability[10:13, :30] = 0.99
+    assert np.flatnonzero(wave_mask(probability).all(axis=1)).tolist() == [10, 11, 12]
+
+
+def test_another_kind_of_model_is_refused():
+    with pytest.raises(WavelensError, match="not an internal-waves model"):
+        Detector.restore(StoredModel({"task": "wave-height"}, {}))
