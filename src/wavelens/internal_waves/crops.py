@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from scipy import ndimage
 from skimage.measure import block_reduce
 from skimage.morphology import skeletonize
@@ -27,6 +28,8 @@ MAX_PATCHES = 2048  # 1.7 GB
 WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one
 COARSE_SHARE = 0.15  # of crops
 LOOK_ALIKE_SCENES = 300  # as many look-alikes are drawn as this many scenes would hold
+STRETCH_SHARE = 0.5
+MOST_STRETCH = 1.4
 HARD_POOL = 300  # crops that wait to be repeated
 
 
@@ -120,6 +123,8 @@ class CropSampler:
             )
             contrast, label = self._crop([patch.contrast, patch.label])
         contrast = contrast.astype(np.float32)
+        if self.rng.random() < STRETCH_SHARE:
+            contrast, label = _stretch(contrast, label, self.rng.uniform(1, MOST_STRETCH, 2))
         if self.rng.random() < self.settings.look_alike_share:
             # Gently over waves, which must stay visible if their label is to stay true.
             strength = self.rng.uniform(0.15, 0.4) * (1 if (label >= WAVE).any() else 3)
@@ -139,12 +144,33 @@ class CropSampler:
             top, left = self.rng.integers(last + 1)
         else:
             top, left = np.clip(holding - self.rng.integers(side, size=2), 0, last)
-        turns, flip = self.rng.integers(4), self._pick((1, -1))
+        turns, flip = int(self.rng.integers(4)), self._pick((1, -1))
         return [np.rot90(x[top : top + side, left : left + side], turns)[::flip] for x in layers]
+
+
+def _stretch(
+    contrast: Floats, label: NDArray[np.int8], factors: Floats
+) -> tuple[Floats, NDArray[np.int8]]:
+    """Magnify unevenly, which gives crests new widths and angles, and speckle a new grain."""
+    side = len(label)
+    box = (0, 0, side / factors[0], side / factors[1])
+
+    def resize(layer: NDArray[Any], method: Image.Resampling) -> Floats:
+        return np.asarray(
+            Image.fromarray(layer.astype(np.float32)).resize((side, side), method, box)
+        )
+
+    waves = resize(label >= WAVE, Image.Resampling.BILINEAR) > 0.5  # smoother than the nearest
+    nearest = resize(label, Image.Resampling.NEAREST).astype(np.int8)
+    label = np.where(waves, np.maximum(nearest, WAVE), np.minimum(nearest, SEA))
+    return resize(contrast, Image.Resampling.BICUBIC), label
 
 
 def _overlay(contrast: Floats, look_alike: Floats) -> Floats:
     """Before its arcsinh, contrast is a logarithm: a look-alike adds to it, and to the clutter."""
     before = np.sinh(contrast)
     after = before + (look_alike - look_alike.mean()).astype(np.float32) * (contrast != 0)
-    return np.arcsinh(after * ((clutter(before).mean() + 1e-6) / (clutter(after).mean() + 1e-6)))
+    overlaid: Floats = np.arcsinh(
+        after * ((clutter(before).mean() + 1e-6) / (clutter(after).mean() + 1e-6))
+    )
+    return overlaid

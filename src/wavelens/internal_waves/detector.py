@@ -22,7 +22,7 @@ from wavelens.training.loop import pick_device
 
 TILE_PX = 256
 TILES_PER_BATCH = 4
-THRESHOLD = 0.5
+THRESHOLD = 0.35
 SURE = 0.8  # a marked region is kept only if it holds SURE_PIXELS at least this probable
 SURE_PIXELS = 20
 

@@ -36,7 +36,8 @@ def to_tokens(features: Tensor) -> Tensor:
 
 def to_map(tokens: Tensor, height: int) -> Tensor:
     """(batch, L, channels) -> (batch, channels, height, width)"""
-    return tokens.unflatten(1, (height, -1)).permute(0, 3, 1, 2)
+    features: Tensor = tokens.unflatten(1, (height, -1)).permute(0, 3, 1, 2)
+    return features
 
 
 class FeatureAwareSerialization(nn.Module):

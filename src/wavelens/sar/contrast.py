@@ -37,8 +37,8 @@ def coarsen(contrast: Floats, factor: int) -> Floats:
 
 def _destripe(level: Floats, axis: int) -> Floats:
     """Remove what runs the whole length of rows or columns: the seams between subswaths."""
-    stripes = np.ma.median(np.ma.masked_invalid(level), axis, keepdims=True)
-    destriped: Floats = level - stripes.filled(0).astype(np.float32)
+    stripes = np.nanmedian(np.where(np.isnan(level).all(axis, keepdims=True), 0, level), axis)
+    destriped: Floats = level - np.expand_dims(stripes, axis)
     return destriped
 
 

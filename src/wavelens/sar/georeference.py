@@ -98,7 +98,10 @@ class ControlPoints(Georeference):
 
     def locate(self, positions: Floats) -> Floats:
         x, y, z = self._spline(positions).T
-        return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+        degrees: Floats = np.degrees(
+            np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        )
+        return degrees
 
     def rescaled(self, x_factor: float, y_factor: float) -> Georeference:
         points = [

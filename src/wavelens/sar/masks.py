@@ -13,6 +13,7 @@ from wavelens.sar.rasters import colour_bands, open_raster, palette
 from wavelens.sar.scene import Scene
 
 MAX_MASK_BYTES = 2**31
+INVERTED_SHARE = 0.8  # crossing packets of broad bands can cover half a small scene
 TWO_VALUES = "Save it with 0 (black) for the sea and one other value for waves"
 
 
@@ -34,7 +35,7 @@ def read_mask(path: Path, scene: Scene) -> Flags:
             values[(values == raster.nodata) | np.isnan(values)] = 0
         waves = _lossy(path, values) if raster.driver == "JPEG" else _exact(path, values)
 
-    if waves.mean() > 0.5:
+    if waves.mean() > INVERTED_SHARE:
         raise BadFileError(path, "most of it is marked as waves, so it seems inverted", TWO_VALUES)
     if waves.shape == scene.pixels.shape:
         return waves

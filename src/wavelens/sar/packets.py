@@ -82,7 +82,8 @@ def tidal_speeds_m_s(packets: Sequence[Packet], pixel_size_m: float) -> list[flo
 
 def _turned(vectors: Floats) -> Floats:
     """By a right angle."""
-    return vectors[..., ::-1] * np.array([-1.0, 1.0])
+    turned: Floats = vectors[..., ::-1] * np.array([-1.0, 1.0])
+    return turned
 
 
 def _stations(line: Floats) -> tuple[Floats, Floats]:

@@ -41,8 +41,8 @@ class Muon(torch.optim.AdamW):
         super().__init__(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
-        super().step(closure)
+    def step(self, closure: Any = None) -> Any:
+        loss = super().step(closure)
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
         for weight, momentum in self.momenta.items():
             if weight.grad is not None:
@@ -50,6 +50,7 @@ class Muon(torch.optim.AdamW):
                 direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
                 size = rate * ADAM_STEP_RMS * math.sqrt(max(direction.shape))
                 weight.mul_(1 - rate * decay).sub_(direction.reshape(weight.shape), alpha=size)
+        return loss
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad(set_to_none)

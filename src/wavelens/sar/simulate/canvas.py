@@ -70,7 +70,8 @@ class Canvas:
         noise = self.rng.random((*spectrum.shape, 2), np.float32) - 0.5
         field: Floats = fft.irfft2(noise.view(np.complex64)[..., 0] * spectrum, (self.size,) * 2)
         field -= field.mean()
-        return field / (field.std() + np.float32(1e-30))
+        scaled: Floats = field / (field.std() + np.float32(1e-30))
+        return scaled
 
     def fractal(self, scale: float, slope: float, stretch: float = 1, angle: float = 0) -> Floats:
         """Features up to `scale` across; the larger the slope, the smoother."""

@@ -126,7 +126,10 @@ def terrain(canvas: Canvas) -> Floats:
     ridges = canvas.uniform(-4, 7) * bell(relief / canvas.uniform(0.1, 0.5))
     grain = canvas.uniform(0.3, 2.5) * canvas.fractal(100, canvas.uniform(0.8, 1.6))
     towns = canvas.uniform(-6, 10) * canvas.patches(150, 0.12, 0.08, 2.2)
-    return canvas.uniform(-1, 8) + ridges * canvas.patches(200, 0.5, 0.5) + grain + towns
+    change_db: Floats = (
+        canvas.uniform(-1, 8) + ridges * canvas.patches(200, 0.5, 0.5) + grain + towns
+    )
+    return change_db
 
 
 Shares = dict[Callable[[Canvas], Floats], float]  # of the scenes that show each look-alike

@@ -24,7 +24,7 @@ class Sea:
     texture_db: Floats  # everywhere: gusts, streaks, cells and swell
     calm_db: Floats
     marks_db: Floats  # here and there: slicks, fronts, ships
-    looks: float
+    speckle: Floats  # a factor on the power
 
     @classmethod
     def draw(cls, canvas: Canvas, busyness: float = 1) -> Self:
@@ -37,15 +37,15 @@ class Sea:
         texture_db = canvas.log_uniform(0.12, 0.9) * gusts + some_of(look_alikes.TEXTURES)
         calm_db = look_alikes.low_wind(canvas) if canvas.chance(0.3) else canvas.zeros()
         marks_db = 0.08 * calm_db * gusts + some_of(look_alikes.MARKS)
-        return cls(wind_db + texture_db, calm_db, marks_db, canvas.log_uniform(4, 400))
+        return cls(
+            wind_db + texture_db, calm_db, marks_db, _speckle(canvas, canvas.log_uniform(4, 400))
+        )
 
     def clutter_db(self, half_width: float) -> float:
         """The standard deviation of the texture and speckle in features of this half-width."""
-        fine, coarse = (
-            ndimage.uniform_filter(self.texture_db, round(size * half_width)) for size in (1.5, 6)
-        )
-        speckle_db = DB_PER_NEPER / math.sqrt(self.looks) / (1.5 * half_width)
-        return math.hypot(float(np.std(fine - coarse)), speckle_db)
+        sea_db = self.texture_db + DB_PER_NEPER * self.speckle
+        fine, coarse = (ndimage.uniform_filter(sea_db, round(n * half_width)) for n in (1.5, 6))
+        return float(np.std(fine - coarse))
 
 
 def simulate_scene(canvas: Canvas, packet_count: int) -> tuple[NDArray[Any], Flags]:
@@ -79,7 +79,7 @@ def observe(canvas: Canvas, sea: Sea, packets: Sequence[Packet]) -> tuple[Floats
     incidence_db = canvas.uniform(0, 6) * canvas.axes(canvas.angle())[0] / canvas.size
     noise_floor = canvas.log_uniform(0.005, 0.1)
     power = np.exp((sea_db + incidence_db) / DB_PER_NEPER) + noise_floor
-    return power * _speckle(canvas, sea.looks), mask
+    return power * sea.speckle, mask
 
 
 def _speckle(canvas: Canvas, looks: float) -> Floats:
@@ -93,7 +93,8 @@ def _speckle(canvas: Canvas, looks: float) -> Floats:
 
 def _counts(power: Floats) -> NDArray[np.uint16]:
     """Amplitude in digital numbers, as in a Level-1 product."""
-    return np.clip(np.rint(150 * np.sqrt(power)), 1, 65535).astype(np.uint16)
+    counts: NDArray[np.uint16] = np.clip(np.rint(150 * np.sqrt(power)), 1, 65535).astype(np.uint16)
+    return counts
 
 
 def _stretch(canvas: Canvas, power: Floats) -> NDArray[np.uint8]:

@@ -29,7 +29,8 @@ def signature(behind: Floats, dark: float) -> Floats:
     """
     tanh = np.tanh(BAND_OFFSET - behind)
     gradient = (1 - tanh**2) * tanh / BAND_PEAK
-    return np.where(gradient > 0, gradient, dark * gradient)
+    weighted: Floats = np.where(gradient > 0, gradient, dark * gradient)
+    return weighted
 
 
 @dataclass(frozen=True, kw_only=True)
