@@ -28,7 +28,7 @@ MAX_PATCHES = 2048  # 1.7 GB
 WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one
 COARSE_SHARE = 0.15  # of crops
 LOOK_ALIKE_SCENES = 300  # as many look-alikes are drawn as this many scenes would hold
-STRETCH_SHARE = 0.5
+STRETCH_SHARE = 0.35
 MOST_STRETCH = 1.4
 HARD_POOL = 300  # crops that wait to be repeated
 

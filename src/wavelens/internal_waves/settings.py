@@ -40,12 +40,12 @@ class Settings(Recipe):
 
     pixel_size_m: float = PIXEL_SIZE_M
     crop_px: int = 96
-    crops_per_epoch: int = 5000
+    crops_per_epoch: int = 4200
     coarse_factor: int = 4  # broad bands are sought through pixels this much larger; 1 for never
     wave_crop_share: float = 0.5  # of crops that are made to hold a wave
     look_alike_share: float = 0.35  # of crops that get a simulated look-alike laid over them
-    repeat_share: float = 0.15  # of each batch, with the worst false alarms, that is drawn again
-    skeleton_weight: float = 0.1
+    repeat_share: float = 0.1  # of each batch, with the worst false alarms, that is drawn again
+    skeleton_weight: float = 0.2
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from wavelens.sar.simulate.sea import simulate_scene
 
 DEFAULT_COUNT = 240
 SIZE_PX = 512
-PACKET_COUNTS = (2, 1, 3, 0)  # taken in turn, so that a quarter of the scenes hold no wave
+PACKET_COUNTS = (3, 1, 5, 0)  # taken in turn, so that a quarter of the scenes hold no wave
 OPEN_SEA = {  # in the northern South China Sea
     "crs": "EPSG:32650",
     "transform": Affine(PIXEL_SIZE_M, 0, 600_000, 0, -PIXEL_SIZE_M, 2_200_000),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,6 +48,7 @@ class Packet:
     bright: bool  # or else its crests are dark only
     dark: float  # the dark band's strength beside the bright one
     raggedness: float  # 0 for clean arcs; 1 for arcs that wiggle, kink and break
+    crookedness: float = 0  # the same, for bends that each crest takes on its own
 
     @property
     def gaps(self) -> Floats:
@@ -61,7 +62,7 @@ def draw_packet(canvas: Canvas, clutter_db: Callable[[float], float]) -> Packet:
 
     A label on what cannot be seen would only teach a model to raise false alarms.
     """
-    if canvas.chance(0.14):  # a deep basin, or a shelf seen through finer pixels
+    if canvas.chance(0.1):  # a deep basin, or a shelf seen through finer pixels
         half_width = canvas.log_uniform(6, 24)
     else:
         upper_m, lower_m = canvas.log_uniform(30, 90), canvas.log_uniform(150, 1500)
@@ -76,7 +77,7 @@ def draw_packet(canvas: Canvas, clutter_db: Callable[[float], float]) -> Packet:
     contrast_db = min(max(visible_db, canvas.uniform(0.5, 2)), 6)
     if half_width < 6 and canvas.chance(0.2):  # breaking waves brighten a crest further
         contrast_db = canvas.uniform(contrast_db, 8)
-    return Packet(
+    packet = Packet(
         heading=canvas.angle(),
         crests=crests,
         half_width=half_width,
@@ -89,6 +90,17 @@ def draw_packet(canvas: Canvas, clutter_db: Callable[[float], float]) -> Packet:
         dark=dark,
         raggedness=canvas.uniform(0.2, 1),
     )
+    if half_width < 4 and canvas.chance(0.55):  # over a shelf: short, tightly bent and crooked
+        return replace(
+            packet,
+            crests=min(crests, canvas.count(1, 7)),
+            radius=canvas.log_uniform(25, 250),
+            half_length=canvas.log_uniform(30, 160),
+            bright=True,
+            dark=canvas.uniform(0, 0.3),
+            crookedness=canvas.uniform(0.3, 1),
+        )
+    return packet
 
 
 def _front(canvas: Canvas, packet: Packet) -> tuple[Floats, Floats, Floats]:
@@ -119,10 +131,14 @@ def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
     for rank, offset in enumerate([0.0, *np.cumsum(gaps).tolist()]):
         rear = rank / max(packet.crests - 1, 2)
         width = max(packet.half_width * (1 - narrowing * rear), 1.1)
-        near = np.flatnonzero(np.abs(behind - offset) < 7 * width + 3 * drift)
+        near = np.flatnonzero(
+            np.abs(behind - offset) < 7 * width + 3 * drift + 8 * packet.crookedness
+        )
         along = aside.ravel()[near]
         distance = behind.ravel()[near] - offset + drift * canvas.meander(along, 50 + 6 * width)
         distance += 0.7 * ragged * canvas.meander(along, 14)
+        bend = canvas.log_uniform(14, 50)
+        distance += 0.07 * packet.crookedness * bend * canvas.meander(along, bend)
         distance *= side / slope.ravel()[near]
         widths = width * np.exp(0.18 * ragged * canvas.meander(along, 30 + 4 * width))
 
