@@ -8,6 +8,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
 	@test -n "$$(ls data/raw/radar)" || $(BIN)/wavelens simulate radar
+	@test -n "$$(ls data/raw/sar/images)" || $(BIN)/wavelens simulate sar
 	$(BIN)/dvc repro
 	@echo
 	@$(BIN)/wavelens status

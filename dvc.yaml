@@ -20,18 +20,27 @@ stages:
   match:
     cmd: wavelens stage match
     deps: [.wavelens-version, data/processed/points, data/processed/labels]
-    params: [site.depth_m, data, match, split]
+    params: [site, radar, extract, data, match, split]
     outs:
       - data/processed/wave_height
       - reports/match
 
+  pair:
+    cmd: wavelens stage pair
+    deps: [.wavelens-version, data/raw/sar]
+    params: [data.allow_mixed]
+    outs:
+      - data/processed/internal_waves
+      - reports/pair
+
   train:
     foreach: &tasks
       wave_height: {inputs: data/processed/points}
+      internal_waves: {inputs: data/raw/sar}
     do:
       cmd: wavelens stage train ${key}
       deps: [.wavelens-version, "data/processed/${key}", "${item.inputs}"]
-      params: [site, "${key}"]
+      params: ["${key}"]
       outs:
         - models/${key}
         - reports/${key}/training.csv
@@ -65,3 +74,5 @@ plots:
       y_label: Radar Hs (m)
   - reports/wave_height/training.csv: {x: epoch, y: validation_error}
   - reports/wave_height/test/heights.png
+  - reports/internal_waves/training.csv: {x: epoch, y: validation_error}
+  - reports/internal_waves/test

@@ -59,6 +59,18 @@ wave_height:
   learning_rate: null
   seed: 0
 
+internal_waves:
+  preset: default  # or paper
+  start_from: null  # a model to fine-tune, such as models:/internal-waves/1
+  width: null
+  depths: null
+  fas: null
+  ssm_la: null
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  seed: 0
+
 promotion:
   baseline_margin: 0.2  # a champion's error is this share below the baseline's
   confidence: 0.8  # share of bootstrap resamples in which a challenger must be better
@@ -79,6 +91,13 @@ tune:
       blocks: [1, 2]
     gpu:
       points, heads, width, blocks: [[256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
+  internal_waves:
+    cpu:
+      width: [12, 16, 24]
+      depths: [[0, 1, 0, 0], [0, 1, 1, 0], [1, 1, 2, 1]]
+    gpu:
+      width: [16, 32, 64]
+      depths: [[0, 1, 1, 0], [1, 1, 2, 1], [2, 4, 12, 4]]
 
 retrain:
   cron: "0 * * * *"  # UTC

@@ -34,6 +34,12 @@ STAGES = {
     "match": Stage(
         "pipeline.prepare", ("data/processed/wave_height", "reports/match"), "wave_height"
     ),
+    "pair": Stage(
+        "pipeline.scenes",
+        ("data/processed/internal_waves", "reports/pair"),
+        "internal_waves",
+        ("sar",),
+    ),
     "train": Stage("pipeline.stages", ("models/{task}", "reports/{task}/training.csv")),
     "evaluate": Stage("pipeline.stages", ("reports/{task}/test", "reports/{task}/metrics.json")),
     "register": Stage("pipeline.stages", ("reports/{task}/registration.json",)),

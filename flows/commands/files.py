@@ -110,6 +110,25 @@ def predict(
 
 
 @app.command()
+def segment(
+    scenes: Annotated[list[Path], Argument(metavar="SCENE...", help="Scenes, or folders of them.")],
+    out: Annotated[Path, Option(metavar="DIR")],
+    model: Model = None,
+    pixel_size: Annotated[float | None, Option(help="Of plain images, in metres.")] = None,
+) -> None:
+    """Find the internal waves in SAR scenes: masks, probabilities, crest lines and overlays."""
+    from wavelens.internal_waves import segment as segmentation
+    from wavelens.pipeline.models import find_model
+    from wavelens.sar.scene import list_scenes
+
+    detector = find_model(Project.find(), "internal_waves", model)
+    summary, faults = segmentation.segment(list_scenes(scenes), detector, out, pixel_size)
+    _report(faults, len(summary), "scenes")
+    mark = " The model learnt from simulated scenes." if summary.simulated.any() else ""
+    print(f"Wrote {summary.crests.sum()} crests of {len(summary)} scenes to {out}.{mark}")
+
+
+@app.command()
 def draw(
     paths: RadarPaths,
     out: Annotated[Path, Option(metavar="F.png")],

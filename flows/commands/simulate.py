@@ -59,3 +59,19 @@ def radar(
         f"{truth.index[-1]:%Y-%m-%d}, with Hs from {truth.hs.min():.1f} to {truth.hs.max():.1f} m, "
         f"in {data.relative_to(project.root)}."
     )
+
+
+@app.command()
+def sar(
+    scenes: Annotated[int, Option(min=1, help="How many; a quarter hold no wave.")] = 240,
+    seed: Seed = 0,
+    inbox: Inbox = False,
+) -> None:
+    """SAR scenes with masks of their internal waves."""
+    from wavelens.sar.simulate import simulate_scenes
+
+    project = Project.require()
+    folder = (project.inbox if inbox else project.raw) / "sar"
+    simulate_scenes(folder, scenes, seed)
+    project.version_raw_data()
+    print(f"Simulated {scenes} scenes in {folder.relative_to(project.root)}.")

@@ -18,7 +18,7 @@ def init(directory: Path) -> None:
     project = Project.create(directory)
     print(
         f"The project is in {project.root}. Put radar files in data/raw/radar and buoy files in "
-        "data/raw/buoy, or run `wavelens simulate radar`. Then run `dvc repro`."
+        "data/raw/buoy, or run `wavelens simulate radar` or `sar`. Then run `dvc repro`."
     )
 
 
@@ -27,10 +27,12 @@ def check() -> None:
     """List what is wrong with the raw data, and how to mend it."""
     from wavelens.pipeline import prepare
     from wavelens.pipeline.faults import from_root
+    from wavelens.pipeline.scenes import labelled_scenes
     from wavelens.settings import Params
 
     project = Project.require()
-    faults = from_root(prepare.check(project, Params.load(project.params)), project)
+    faults = prepare.check(project, Params.load(project.params)) + labelled_scenes(project)[1]
+    faults = from_root(faults, project)
     for fault in faults:
         print(fault)
     print(f"Faults found: {len(faults)}.")

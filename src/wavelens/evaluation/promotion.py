@@ -79,6 +79,10 @@ def compare(challenger: Measure, champion: Measure) -> Comparison:
 
 def decide(challenger: Scores, champion: Scores | None, settings: PromotionSettings) -> Decision:
     error, floor = challenger.error, challenger.baseline
+    if not floor.parts.weight.any():
+        return Decision(
+            False, ["the test split cannot judge it; `wavelens promote` overrules this"]
+        )
     against_floor = f"{error.name} {error.value():.3f} against {floor.value():.3f} for {floor.name}"
     if not error.value() < (1 - settings.baseline_margin) * floor.value():
         return Decision(False, [f"{against_floor}, which is not clearly better"])

@@ -1,6 +1,8 @@
 """The stages that turn raw radar and buoy files into labelled examples."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import pandas as pd
 
@@ -48,6 +50,9 @@ def match(project: Project, params: Params) -> str:
     examples = dataset.label_and_split(usable, labels, params)
     dataset.require_enough(examples, params)
     examples.to_parquet(project.processed("wave_height") / "examples.parquet")
+    # Training stores these in the model, so a change in them must reach it.
+    reading = {**asdict(params.station), "extract": asdict(params.extract)}
+    (project.processed("wave_height") / "reading.json").write_text(json.dumps(reading, indent=2))
     sides = ", ".join(f"{count} {side}" for side, count in examples.split.value_counts().items())
     return (
         f"{len(examples)} labelled sequences ({sides}); "

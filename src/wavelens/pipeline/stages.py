@@ -19,7 +19,7 @@ from wavelens.training.loop import Watch
 
 def train(project: Project, params: Params, task: str) -> str:
     data = Cache(project.cache).digest(list_files([project.processed(task)]))
-    training = fingerprint(data, getattr(params, task), params.station, params.extract, __version__)
+    training = fingerprint(data, getattr(params, task), __version__)
     checkpoint = project.state / "checkpoints" / f"{task}-{training}.safetensors"
     model, history = load_task(task).train(project, params, Watch(checkpoint))
     model.card.update(task=task, wavelens=__version__)

@@ -19,7 +19,7 @@ class Origin(NamedTuple):
     dataset_stage: str  # the stage that writes its examples
 
 
-TASKS = {"wave_height": Origin("radar", "match")}
+TASKS = {"wave_height": Origin("radar", "match"), "internal_waves": Origin("sar/masks", "pair")}
 
 
 class Task(Protocol):

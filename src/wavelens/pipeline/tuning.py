@@ -71,7 +71,7 @@ def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, An
     base = getattr(params, task)
     fixed = {k: v for k, v in asdict(base).items() if k not in settings_of(choices[0])}
     data = Cache(project.cache).digest(list_files([project.processed(task)]))
-    identity = fingerprint(data, params.extract, params.station, space, fixed, __version__)
+    identity = fingerprint(data, space, fixed, __version__)
     search = Search(
         project.home,
         f"{task.replace('_', '-')}-{identity[:8]}",

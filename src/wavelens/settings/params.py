@@ -21,13 +21,17 @@ from wavelens.buoy.matching import MatchSettings
 from wavelens.buoy.settings import BuoySettings
 from wavelens.errors import WavelensError
 from wavelens.evaluation.settings import PromotionSettings
+from wavelens.internal_waves import settings as internal_waves_settings
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.settings.sections import DataSettings, RetrainSettings, TuneSettings
 from wavelens.training.splits import SplitSettings
 from wavelens.wave_height import settings as wave_height_settings
 
-PRESETS: dict[str, dict[str, Any]] = {"wave_height": wave_height_settings.PRESETS}
+PRESETS: dict[str, dict[str, Any]] = {
+    "wave_height": wave_height_settings.PRESETS,
+    "internal_waves": internal_waves_settings.PRESETS,
+}
 
 
 class Params(BaseModel):
@@ -43,6 +47,7 @@ class Params(BaseModel):
     match: MatchSettings = MatchSettings()
     split: SplitSettings = SplitSettings()
     wave_height: wave_height_settings.Settings = wave_height_settings.PRESETS["default"]
+    internal_waves: internal_waves_settings.Settings = internal_waves_settings.PRESETS["default"]
     promotion: PromotionSettings = PromotionSettings()
     tune: TuneSettings = TuneSettings()
     retrain: RetrainSettings = RetrainSettings()

@@ -59,6 +59,12 @@ class TuneSettings:
             },
         )
     )
+    internal_waves: Spaces = field(
+        default_factory=lambda: Spaces(
+            cpu={"width": [12, 16, 24], "depths": [[0, 1, 0, 0], [0, 1, 1, 0], [1, 1, 2, 1]]},
+            gpu={"width": [16, 32, 64], "depths": [[0, 1, 1, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
+        )
+    )
 
     def __post_init__(self) -> None:
         given = [name for name in ("minutes", "workers") if vars(self)[name] is not None]

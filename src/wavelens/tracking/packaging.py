@@ -26,7 +26,17 @@ COMMON_REQUIREMENTS = (
     "rich",
     "pillow",
 )
-REQUIREMENTS = {"wave_height": ("netCDF4", "pyarrow", "msgpack", "xxhash")}
+REQUIREMENTS = {
+    "wave_height": ("netCDF4", "pyarrow", "msgpack", "xxhash"),
+    "internal_waves": (
+        "rasterio",
+        "pyproj",
+        "shapely",
+        "scikit-image",
+        "defusedxml",
+        "roaring-landmask",
+    ),
+}
 OUTPUTS = {
     "wave_height": {
         "time": "datetime",
@@ -35,6 +45,15 @@ OUTPUTS = {
         "reason": "string",
         "zones": "long",
         "simulated": "boolean",
+    },
+    "internal_waves": {
+        "scene": "string",
+        "sea_km2": "double",
+        "wave_share": "double",
+        "packets": "long",
+        "crests": "long",
+        "simulated": "boolean",
+        "crests_geojson": "string",
     },
 }
 

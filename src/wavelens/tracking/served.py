@@ -1,5 +1,7 @@
 """The script that MLflow runs to load a registered model. Its input is a column of paths."""
 
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,19 +9,43 @@ import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
-from wavelens.cache import Cache
-from wavelens.errors import WavelensError
+from wavelens.errors import Fault, WavelensError
 from wavelens.models.storage import StoredModel
-from wavelens.wave_height.model import HeightModel
-from wavelens.wave_height.predict import predict
+
+Predictor = Callable[[list[Path]], tuple[pd.DataFrame, list[Fault]]]
+
+
+# Each task imports its own libraries, because a served model has only those.
+def wave_height(stored: StoredModel) -> Predictor:
+    from wavelens.cache import Cache
+    from wavelens.wave_height.model import HeightModel
+    from wavelens.wave_height.predict import predict
+
+    model = HeightModel.of(stored)
+    return lambda paths: predict(paths, model, Cache())
+
+
+def internal_waves(stored: StoredModel) -> Predictor:
+    from wavelens.internal_waves.segment import segment
+
+    def summarise(paths: list[Path]) -> tuple[pd.DataFrame, list[Fault]]:
+        with tempfile.TemporaryDirectory() as out:
+            summary, faults = segment(paths, stored, Path(out))
+            crests = [Path(out, f"{name}_crests.geojson").read_text() for name in summary.scene]
+        kept = ["scene", "sea_km2", "wave_share", "packets", "crests", "simulated"]
+        return summary[kept].assign(crests_geojson=crests), faults
+
+    return summarise
 
 
 class ServedModel(PythonModel):  # type: ignore[misc]
     def load_context(self, context: Any) -> None:
-        self.model = HeightModel.of(StoredModel.load(Path(context.artifacts["model"])))
+        stored = StoredModel.load(Path(context.artifacts["model"]))
+        tasks = {"wave_height": wave_height, "internal_waves": internal_waves}
+        self.predictor = tasks[stored.card["task"]](stored)
 
-    def predict(self, context, model_input: pd.DataFrame, params=None) -> pd.DataFrame:  # type: ignore[no-untyped-def]
-        table, faults = predict([Path(path) for path in model_input["path"]], self.model, Cache())
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        table, faults = self.predictor([Path(path) for path in model_input["path"]])
         if faults:  # a table has no place for them, and a missing row is easily overlooked
             raise WavelensError("\n".join(map(str, faults)))
         return table

@@ -10,8 +10,7 @@ from wavelens.errors import Fault
 from wavelens.files import list_files
 from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
-from wavelens.unattended.inbox import Delivery, same_content
-from wavelens.unattended.radar_intake import MIXED
+from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.wave_height import screening
 from wavelens.wave_height.dataset import label_and_split
@@ -42,9 +41,7 @@ def take_labels(delivery: Delivery, site: RadarSite) -> None:
             after.simulated.nunique() > before.simulated.nunique() > 0
             and not site.params.data.allow_mixed
         ):
-            delivery.set_aside(
-                file, "rejected", Fault(str(file), "it would mix simulated and real data", MIXED)
-            )
+            delivery.set_aside(file, "rejected", Fault(str(file), *MIXED))
         elif cause := _objection(new, before[before.quality != FAIL], site):
             delivery.set_aside(file, "held", Fault(str(file), cause, ACCEPT))
         else:

@@ -24,6 +24,11 @@ from wavelens.settings.sections import RetrainSettings
 UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".download")
 LONGEST_WAIT_S = 300.0
 REASON = ".reason.txt"
+# One such file in data/raw would stop every later run.
+MIXED = (
+    "it would mix simulated and real data",
+    "Move it to another project, or set data.allow_mixed and deliver it again",
+)
 
 
 def waiting_files(project: Project) -> list[Path]:

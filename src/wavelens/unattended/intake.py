@@ -9,6 +9,7 @@ from wavelens.files import list_files
 from wavelens.pipeline.history import snapshot
 from wavelens.project import Project
 from wavelens.settings import Params
+from wavelens.tracking.registry import Registry
 from wavelens.unattended import monitor
 from wavelens.unattended.buoy_intake import store_labels, take_labels
 from wavelens.unattended.inbox import REASON, Delivery, require_disk, settled_files
@@ -34,6 +35,11 @@ def ingest(project: Project, params: Params) -> str:
 
     new_files = take_radar(delivery, site)
     take_labels(delivery, site)
+    if delivery.files("sar"):
+        from wavelens.unattended.sar_intake import count_new_scenes, take_scenes  # slow to load
+
+        take_scenes(delivery, params)
+        _weigh_scenes(count_new_scenes(project), project, params, state)
     state.arrivals |= {kind: now() for kind in ("radar", "buoy") if delivery.files(kind)}
     return _conclude(delivery, site, state, new_files)
 
@@ -98,6 +104,13 @@ def _conclude(delivery: Delivery, site: RadarSite, state: State, new_files: list
     state.save(project)
     delivery.finish()
     return "\n".join(lines)
+
+
+def _weigh_scenes(count: int, project: Project, params: Params, state: State) -> None:
+    if count >= params.retrain.new_scenes:
+        state.require_run("enough scenes are newly labelled")
+    elif count and not Registry(project.home, "internal_waves").alias("champion"):
+        state.require_run("there is no internal-waves model yet")
 
 
 def _weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:

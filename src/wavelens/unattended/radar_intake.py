@@ -9,12 +9,10 @@ from wavelens.buoy.matching import match_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
 from wavelens.radar.archive import Archive
-from wavelens.unattended.inbox import Delivery, same_content
+from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.wave_height.records import record_table
 from wavelens.wave_height.schemas import check_recordings
-
-MIXED = "Move it to another project, or set data.allow_mixed and deliver it again"
 
 
 def take_radar(delivery: Delivery, site: RadarSite) -> list[Path]:
@@ -82,12 +80,11 @@ def _inspect(
 
 
 def _of_another_origin(arrived: pd.DataFrame, site: RadarSite) -> list[Fault]:
-    """One such file in data/raw would stop every later run."""
     present = site.recordings()
     if present.empty:
         return []
     strangers = arrived[arrived.simulated != present.simulated.iloc[0]]
-    return [Fault(file, "it would mix simulated and real data", MIXED) for file in strangers.file]
+    return [Fault(file, *MIXED) for file in strangers.file]
 
 
 def _may_be_labelled(starts: dict[Path, int], site: RadarSite) -> list[bool]:

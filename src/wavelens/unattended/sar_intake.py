@@ -1,0 +1,69 @@
+"""Take in SAR images and masks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from wavelens.errors import BadFileError, Fault
+from wavelens.internal_waves.dataset import files_by_scene, read_pair
+from wavelens.internal_waves.settings import PIXEL_SIZE_M
+from wavelens.pipeline.scenes import labelled_scenes
+from wavelens.project import Project
+from wavelens.sar.scene import read_scene
+from wavelens.settings import Params
+from wavelens.unattended.inbox import MIXED, Delivery
+
+KINDS = ("images", "masks")
+
+
+def take_scenes(delivery: Delivery, params: Params) -> None:
+    """An image and its mask may come in different runs. A file replaces one of the same name."""
+    inbox, raw = delivery.project.inbox / "sar", delivery.project.raw / "sar"
+    arrived = {kind: files_by_scene(inbox / kind) for kind in KINDS}
+    stored = files_by_scene(raw / "images")
+    origin = (
+        _origin([paths[0] for paths in stored.values()]) if not params.data.allow_mixed else None
+    )
+
+    for name in sorted(arrived["images"].keys() | arrived["masks"].keys()):
+        paths = [path for kind in KINDS for path in arrived[kind][name]]
+        files = [file for file in delivery.files("sar") if any(map(file.is_relative_to, paths))]
+        image = next(iter(arrived["images"][name] + stored[name]), None)
+        fault = _fault(image, next(iter(arrived["masks"][name]), None), origin)
+        for file in files:
+            if fault and file.is_relative_to(fault.file):
+                delivery.set_aside(file, "rejected", fault)
+            else:
+                delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
+
+    # What is left lies beside the scenes, such as world files.
+    for file in delivery.files("sar/images") + delivery.files("sar/masks"):
+        if file.exists() and file not in delivery.copied:
+            delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
+
+
+def count_new_scenes(project: Project) -> int:
+    """Labelled scenes that are new or changed since the pipeline last ran."""
+    last = project.processed("internal_waves") / "scenes.parquet"
+    known = set(pd.read_parquet(last).digest) if last.exists() else set()
+    return len(set(labelled_scenes(project)[0].digest) - known)
+
+
+def _origin(images: list[Path]) -> bool | None:
+    """Whether the project's scenes are simulated, if it has any."""
+    for image in images:
+        try:
+            return read_scene(image, PIXEL_SIZE_M).simulated
+        except BadFileError:
+            continue
+    return None
+
+
+def _fault(image: Path | None, mask: Path | None, origin: bool | None) -> Fault | None:
+    if image is None:
+        return None
+    try:
+        scene = read_pair(image, mask, PIXEL_SIZE_M)[0] if mask else read_scene(image, PIXEL_SIZE_M)
+    except BadFileError as error:
+        return error.fault
+    return Fault(str(image), *MIXED) if origin not in (None, scene.simulated) else None

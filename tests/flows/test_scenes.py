@@ -1,0 +1,63 @@
+import json
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+import rasterio
+
+from sites import new_site, ran
+from wavelens.project import Project
+from wavelens.settings import Params
+from wavelens.unattended.intake import ingest
+from wavelens.unattended.state import State
+
+SCENE = "data/raw/sar/images/simulated_0_0000.tif"
+
+
+def test_a_project_with_only_scenes_trains_registers_and_segments(server, tmp_path):
+    site = new_site(tmp_path)
+    site.set({"internal_waves.epochs": 1, "internal_waves.crops_per_epoch": 200})
+    site.wavelens("simulate", "sar", "--scenes", 12)
+    assert "train@internal_waves" in ran(site.repro())
+    assert site.json("reports/wave_height/metrics.json") == {}
+    assert site.json("reports/internal_waves/metrics.json")["simulated"]
+    assert site.versions("internal-waves") == [1]
+
+    site.wavelens("promote", 1)
+    site.wavelens("segment", SCENE, "--out", "found")
+    with (
+        rasterio.open(site / "found/simulated_0_0000_mask.tif") as mask,
+        rasterio.open(site / SCENE) as scene,
+    ):
+        assert (mask.crs, mask.bounds) == (scene.crs, scene.bounds)
+    script = f"""
+import mlflow, pandas
+mlflow.set_tracking_uri("sqlite:///mlflow.db")
+model = mlflow.pyfunc.load_model("models:/internal-waves@champion")
+print(model.predict(pandas.DataFrame({{"path": ["{SCENE}"]}})).to_json(orient="records"))
+"""
+    (served,) = json.loads(site.run(sys.executable, "-c", script).splitlines()[-1])
+    assert served["wave_share"] == pytest.approx(
+        pd.read_csv(site / "found/summary.csv").wave_share[0]
+    )
+    assert json.loads(served["crests_geojson"]) == site.json(
+        "found/simulated_0_0000_crests.geojson"
+    )
+
+
+def test_scenes_come_through_the_inbox_and_a_bad_mask_is_set_aside(tmp_path):
+    site = new_site(tmp_path)
+    site.set({"retrain.settle_s": 0})
+    site.wavelens("simulate", "sar", "--scenes", 3, "--inbox")
+    masks = site / "data/inbox/sar/masks"
+    (masks / "simulated_0_0001.tif").write_bytes(b"II*\0")
+    late = shutil.move(masks / "simulated_0_0002.tif", tmp_path)
+    project = Project(site.root)
+
+    assert "SAR files: 4, rejected: 1" in ingest(project, Params.load(project.params))
+    assert (site / "data/rejected/sar/masks/simulated_0_0001.tif.reason.txt").exists()
+    shutil.move(late, masks)
+    ingest(project, Params.load(project.params))
+    assert len(list((site / "data/raw/sar/masks").iterdir())) == 2
+    assert State.load(project).due == ["there is no internal-waves model yet"]
