@@ -1,4 +1,4 @@
-# This site's settings; docs/settings.md explains each. SI units, UTC, degrees from north.
+# This site's settings; the pages in docs/ explain them. SI units, UTC, degrees from north.
 
 site:
   antenna_height_m: 50  # above mean sea level
