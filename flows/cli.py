@@ -1,5 +1,6 @@
 """The `wavelens` command. Each command imports what it needs, so that the rest start quickly."""
 
+import sqlite3
 import sys
 
 import typer
@@ -34,5 +35,5 @@ def main() -> None:
     collect_garbage_rarely()
     try:
         app()
-    except (WavelensError, OSError) as error:
+    except (WavelensError, OSError, sqlite3.OperationalError) as error:
         sys.exit(f"Error: {error}")

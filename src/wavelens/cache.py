@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,11 @@ class Cache:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         # SQLite keeps an unnamed database on disk once it grows, and deletes it on closing.
-        self._database = sqlite3.connect(path or "", timeout=60, isolation_level=None)
+        self._database = sqlite3.connect(
+            path or "", timeout=60, isolation_level=None, check_same_thread=False
+        )
+        weakref.finalize(self, self._database.close)
         self._database.executescript(SCHEMA)
-
-    def __del__(self) -> None:
-        self._database.close()
 
     def digest(self, files: Iterable[Path]) -> str:
         """Of the files' content. A file is read again only after it was written."""

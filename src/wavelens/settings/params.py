@@ -65,6 +65,7 @@ class Params(BaseModel):
             raise WavelensError(f"{path} is not valid YAML: {error}") from error
         if not isinstance(values, dict):
             raise WavelensError(f"{path} must hold sections of settings, such as site.")
+        values = {name: {} if section is None else section for name, section in values.items()}
         for key, value in (overrides or {}).items():
             if value is not None:
                 *sections, name = key.split(".")
