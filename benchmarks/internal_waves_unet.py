@@ -1,6 +1,7 @@
 """A model beside a U-Net from segmentation-models-pytorch that is trained for as long.
 
-    python benchmarks/internal_waves_unet.py RAW_SAR MODEL_FOLDER TRAINING_SECONDS
+    python benchmarks/internal_waves_unet.py train RAW_SAR UNET_FOLDER SECONDS
+    python benchmarks/internal_waves_unet.py compare RAW_SAR UNET_FOLDER MODEL_FOLDER
 
 It needs an environment of its own (docs/internal-waves.md). The U-Net has a ResNet-18 encoder
 and no pretraining, and gets the same crops, loss, tiling and coarse pass. It is trained with
@@ -27,22 +28,28 @@ from wavelens.models.storage import StoredModel
 from wavelens.training.loop import adamw, learning_rate
 
 
-def train_unet(objective, settings, seconds):
-    """The schedule runs on the clock, so that the U-Net gets its time to the second."""
-    torch.manual_seed(settings.seed)
+def build_unet():
     unet = smp.Unet("resnet18", encoder_weights=None, in_channels=1)
-    unet.to(memory_format=torch.channels_last)
     unet.segmentation_head[0].bias.data.fill_(torch.tensor(WAVE_PRIOR).logit())
+    return unet.to(memory_format=torch.channels_last)
+
+
+def train(raw_sar, unet_folder, seconds):
+    """The schedule runs on the clock, so that the U-Net gets its time to the second."""
+    settings = Settings(learning_rate=1e-3, batch_size=10)
+    objective = Segmentation(index_scenes(raw_sar)[0], raw_sar, settings)
+    torch.manual_seed(settings.seed)
+    unet = build_unet()
     optimiser, start, steps = adamw(unet, settings), time.perf_counter(), 0
-    while (progress := (time.perf_counter() - start) / seconds) < 1:
+    while (progress := (time.perf_counter() - start) / float(seconds)) < 1:
         optimiser.param_groups[0]["lr"] = learning_rate(settings, progress)
         optimiser.zero_grad()
         objective.loss(unet, torch.arange(settings.batch_size)).backward()
         torch.nn.utils.clip_grad_norm_(unet.parameters(), settings.gradient_clip)
         optimiser.step()
         steps += 1
-    print(f"The U-Net took {steps} steps in {seconds:g} s")
-    return unet.eval()
+    print(f"The U-Net took {steps} steps in {seconds} s")
+    StoredModel({}, unet.state_dict()).save(unet_folder)
 
 
 def report(name, detector, examples):
@@ -59,15 +66,15 @@ def report(name, detector, examples):
     )
 
 
-def main(raw_sar, model_folder, seconds):
-    model = StoredModel.load(model_folder)
-    smla, scenes = Detector.restore(model), index_scenes(raw_sar)[0]
-    settings = replace(Settings(**model.card["settings"]), learning_rate=1e-3, batch_size=4)
-    unet = train_unet(Segmentation(scenes, raw_sar, settings), settings, seconds)
+def compare(raw_sar, unet_folder, model_folder):
+    smla, scenes = Detector.restore(StoredModel.load(Path(model_folder))), index_scenes(raw_sar)[0]
+    unet = build_unet().eval()
+    unet.load_state_dict(StoredModel.load(unet_folder).weights)
     test = list(load_examples(scenes[scenes["split"] == "test"], raw_sar, smla.pixel_size_m))
     report("SMLA", smla, test)
     report("U-Net", replace(smla, network=unet), test)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))
+    command = {"train": train, "compare": compare}[sys.argv[1]]
+    command(Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])

@@ -22,15 +22,15 @@ from wavelens.training.loop import pick_device
 
 TILE_PX = 256
 TILES_PER_BATCH = 4
-THRESHOLD = 0.35
-SURE = 0.8  # a marked region is kept only if it holds SURE_PIXELS at least this probable
+THRESHOLD = 0.5
+SURE = 0.9  # a marked region is kept only if it holds SURE_PIXELS at least this probable
 SURE_PIXELS = 20
 
 # Of the coarse pass, in its own pixels.
 BROAD_PX = 3
 PACKET_REACH_PX = 25
 LEAST_BANDS = 3
-OUTLINED = 0.4  # a band with this mean probability in the fine pass is better outlined there
+OUTLINED = 0.6  # a band that the fine pass follows for this share is better outlined there
 
 
 def build_network(settings: dict[str, Any], weights: dict[str, Tensor] | None = None) -> nn.Module:
@@ -76,7 +76,7 @@ class Detector:
         probability = self._tiled(contrast, shift_px)
         if self.coarse_factor > 1:
             coarse = self._tiled(coarsen(contrast, self.coarse_factor), shift_px)
-            broad = _broad_bands(coarse, block_reduce(probability, self.coarse_factor, np.mean))
+            broad = _broad_bands(coarse, block_reduce(probability, self.coarse_factor, np.max))
             np.maximum(
                 probability, enlarge(broad, self.coarse_factor, contrast.shape), out=probability
             )
@@ -133,10 +133,13 @@ def _broad_bands(coarse: Floats, fine: Floats) -> Floats:
     coarse = ndimage.grey_opening(coarse, BROAD_PX)
     bands, count = ndimage.label(wave_mask(coarse))
     numbers = np.arange(1, count + 1)
-    neighbourhoods, _ = ndimage.label(ndimage.maximum_filter(bands > 0, PACKET_REACH_PX))
-    packet = ndimage.maximum(neighbourhoods, bands, numbers) if count else numbers
-    is_new = ndimage.mean(fine, bands, numbers) < OUTLINED
-    kept = np.isin(bands, numbers[is_new & (np.bincount(packet)[packet] >= LEAST_BANDS)])
+    beside_fine = ndimage.maximum_filter(fine > THRESHOLD, BROAD_PX)
+    missed = numbers[ndimage.mean(beside_fine, bands, numbers) < OUTLINED]
+    if len(missed) < LEAST_BANDS:
+        return np.zeros_like(coarse)
+    packets, _ = ndimage.label(ndimage.maximum_filter(np.isin(bands, missed), PACKET_REACH_PX))
+    packet = ndimage.maximum(packets, bands, missed)
+    kept = np.isin(bands, missed[np.bincount(packet)[packet] >= LEAST_BANDS])
     broad: Floats = coarse * ndimage.maximum_filter(kept, 3)
     return broad
 
