@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from wavelens.internal_waves.dataset import index_scenes
-from wavelens.internal_waves.settings import PRESETS
+from wavelens.internal_waves.settings import DEMO_SCENES, PRESETS
 from wavelens.internal_waves.train import train
-from wavelens.sar.simulate import DEFAULT_COUNT, simulate_scenes
+from wavelens.sar.simulate import simulate_scenes
 
 
 def timed(step, *arguments):
@@ -21,7 +21,7 @@ def timed(step, *arguments):
 
 
 def main(raw_sar, model_folder):
-    timed(simulate_scenes, raw_sar, DEFAULT_COUNT, 0)
+    timed(simulate_scenes, raw_sar, DEMO_SCENES, 0)
     scenes, _ = timed(index_scenes, raw_sar)
     model, _ = timed(train, scenes, raw_sar, PRESETS["default"], None)
     model.card.update(task="internal-waves", simulated=True)

@@ -1,5 +1,6 @@
 """The retraining flow: take in what has arrived, and run the pipeline if that is called for."""
 
+import sqlite3
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def _recorded(project: Project, children: Children) -> str:
         return record("done", _run(project, children))
     except TooLittleDataError as error:
         return record("waiting", f"Waiting for more data. {error}")
-    except (WavelensError, OSError) as error:
+    except (WavelensError, OSError, sqlite3.OperationalError) as error:
         record("paused" if isinstance(error, DiskFullError) else "failed", str(error))
         raise
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from wavelens.internal_waves.settings import DEMO_SCENES
 from wavelens.project import Project
 
 app = typer.Typer(help="Write simulated raw data into this project.", no_args_is_help=True)
@@ -63,7 +64,7 @@ def radar(
 
 @app.command()
 def sar(
-    scenes: Annotated[int, Option(min=1, help="How many; a quarter hold no wave.")] = 240,
+    scenes: Annotated[int, Option(min=1, help="How many; a quarter hold no wave.")] = DEMO_SCENES,
     seed: Seed = 0,
     inbox: Inbox = False,
 ) -> None:

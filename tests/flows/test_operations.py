@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 
 import httpx
@@ -55,7 +54,7 @@ def test_a_schedule_turns_a_dropped_buoy_file_into_one_version(site):
     with site.start("wavelens", "schedule") as schedule:
         wait_until(lambda: site.json(".wavelens/retrain.json")["message"] == "Nothing new.", 270)
         assert json.loads(site.wavelens("status", "--json"))["next_run"]
-        schedule.send_signal(signal.SIGINT)
+        schedule.terminate()
         schedule.wait(60)
     assert site.versions() == [1, 2]
     assert site.mlflow.get_model_version("wave-height", "2").tags["decision"]

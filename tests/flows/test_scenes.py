@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 import rasterio
-
 from sites import new_site, ran
+
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.unattended.intake import ingest

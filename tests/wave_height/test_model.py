@@ -9,7 +9,6 @@ from seas import ROUGH, SMALL, record_of, sequence_of, simulated
 from wavelens.errors import WavelensError
 from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import Watch
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.predict import combine_zones, estimate_zones
 from wavelens.wave_height.settings import PRESETS
@@ -30,7 +29,7 @@ def records():
 
 
 def fitted(records, settings):
-    stored, _ = train(records[::2], records[1::2], settings, SMALL, ExtractSettings(), Watch())
+    stored, _ = train(records[::2], records[1::2], settings, SMALL, ExtractSettings())
     stored.card.update(task="wave_height", simulated=True)
     return HeightModel.of(stored)
 
@@ -68,7 +67,7 @@ def test_a_loss_that_is_not_finite_stops_training(records):
 )
 def test_each_row_of_the_papers_table_trains(row, records):
     settings = replace(PRESETS["paper"], points=32, width=16, heads=2, epochs=25, **row)
-    _, history = train(records, records, settings, SMALL, ExtractSettings(), Watch())
+    _, history = train(records, records, settings, SMALL, ExtractSettings())
     assert history[-1].loss < 0.75 * history[0].loss
 
 

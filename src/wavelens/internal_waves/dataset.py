@@ -18,14 +18,13 @@ from wavelens.progress import track
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.masks import read_mask
-from wavelens.sar.scene import Scene, read_scene, scene_name
+from wavelens.sar.scene import Scene, read_scene, scene_name, scenes_in
 
 COLUMNS = {
     **dict.fromkeys(("scene", "image", "mask", "split"), "str"),
     "simulated": "bool",
     "wave_share": "float64",
 }
-SIDE_FILES = (".aux.xml", ".ovr", ".tfw", ".pgw", ".jgw", ".wld", ".prj", "thumbs.db")
 TEST_SHARE = 0.15
 VALIDATION_SHARE = 0.1
 
@@ -47,14 +46,14 @@ def split_of(scene: str) -> str:
 
 def index_scenes(raw_sar: Path) -> tuple[pd.DataFrame, list[Fault]]:
     """A row for each usable pair, and a fault for each of the rest."""
-    images, masks = _by_name(raw_sar / "images"), _by_name(raw_sar / "masks")
+    images, masks = files_by_scene(raw_sar / "images"), files_by_scene(raw_sar / "masks")
     pairs, faults = [], []
     for name in sorted(images.keys() | masks.keys()):
         if len(images[name]) == len(masks[name]) == 1:
             pairs.append((images[name][0], masks[name][0]))
         else:
             faults.append(_pairing_fault(images[name], masks[name]))
-    results = list(parallel_map(partial(_row, raw_sar), pairs, "Checking scenes", worthwhile=50))
+    results = list(parallel_map(partial(_row, raw_sar), pairs, "Checking scenes"))
     rows = [result for result in results if not isinstance(result, Fault)]
     faults += [result for result in results if isinstance(result, Fault)]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults
@@ -63,15 +62,14 @@ def index_scenes(raw_sar: Path) -> tuple[pd.DataFrame, list[Fault]]:
 def load_examples(scenes: pd.DataFrame, raw_sar: Path, pixel_size_m: float) -> Iterator[Example]:
     """The rows of an index, one at a time, as the model sees them."""
     for row in track(scenes.itertuples(), "Reading scenes", len(scenes)):
-        scene, waves = _read_pair(raw_sar / row.image, raw_sar / row.mask, pixel_size_m)
+        scene, waves = read_pair(raw_sar / row.image, raw_sar / row.mask, pixel_size_m)
         yield Example(row.scene, local_contrast(scene.pixels, scene.eight_bit), waves)
 
 
-def _by_name(folder: Path) -> defaultdict[str, list[Path]]:
+def files_by_scene(folder: Path) -> defaultdict[str, list[Path]]:
     files = defaultdict(list)
-    for path in sorted(folder.glob("[!.]*")):
-        if not path.name.lower().endswith(SIDE_FILES):
-            files[scene_name(path)].append(path)
+    for path in scenes_in(folder):
+        files[scene_name(path)].append(path)
     return files
 
 
@@ -85,7 +83,7 @@ def _pairing_fault(images: list[Path], masks: list[Path]) -> Fault:
     return Fault(str(first), f"{second.name} has the same stem", "Remove or rename one of them")
 
 
-def _read_pair(image: Path, mask: Path, pixel_size_m: float) -> tuple[Scene, Flags]:
+def read_pair(image: Path, mask: Path, pixel_size_m: float) -> tuple[Scene, Flags]:
     scene = read_scene(image, pixel_size_m)
     valid = np.isfinite(scene.pixels)
     if not valid.any() or np.nanmin(scene.pixels) == np.nanmax(scene.pixels):
@@ -96,7 +94,7 @@ def _read_pair(image: Path, mask: Path, pixel_size_m: float) -> tuple[Scene, Fla
 def _row(raw_sar: Path, pair: tuple[Path, Path]) -> dict[str, Any] | Fault:
     image, mask = pair
     try:
-        scene, waves = _read_pair(image, mask, PIXEL_SIZE_M)
+        scene, waves = read_pair(image, mask, PIXEL_SIZE_M)
     except BadFileError as error:
         return error.fault
     return {

@@ -1,31 +1,40 @@
 """Scoring a model on labelled scenes."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
-from wavelens.internal_waves.dataset import load_examples
+from wavelens.internal_waves.dataset import Example, load_examples
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.pictures import comparison, write_gallery
 from wavelens.models.storage import StoredModel
+from wavelens.sar.arrays import Flags
 
 GALLERY_COLUMNS = 4
+
+
+def marked_scenes(
+    model: StoredModel, scenes: pd.DataFrame, raw_sar: Path
+) -> Iterator[tuple[Example, Flags, Counter[str]]]:
+    """Each row of the index, with the model's mask of it and the counts of its pixels."""
+    detector = Detector.restore(model)
+    for example in load_examples(scenes, raw_sar, detector.pixel_size_m):
+        marked = wave_mask(detector.probability(example.contrast))
+        yield example, marked, count_pixels(marked, example.waves, np.isfinite(example.contrast))
 
 
 def evaluate(
     model: StoredModel, scenes: pd.DataFrame, raw_sar: Path, figures: Path | None
 ) -> dict[str, float]:
     """Scores over all pixels of these rows of the index; and gallery.png, in `figures`."""
-    detector = Detector.restore(model)
     total: Counter[str] = Counter()
     panels: dict[str, list[tuple[float, Image]]] = {"wave_iou": [], "false_alarm_share": []}
-    for example in load_examples(scenes, raw_sar, detector.pixel_size_m):
-        marked = wave_mask(detector.probability(example.contrast))
-        counts = count_pixels(marked, example.waves, np.isfinite(example.contrast))
+    for example, marked, counts in marked_scenes(model, scenes, raw_sar):
         total += counts
         if figures is not None:
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"

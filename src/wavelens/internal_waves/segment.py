@@ -11,6 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from wavelens.errors import BadFileError, Fault, WavelensError
+from wavelens.files import write_csv
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.features import crest_features, iso_time
 from wavelens.internal_waves.pictures import write_overlay
@@ -58,9 +59,7 @@ def segment(
         written[name.casefold()] = path
 
     summary = pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
-    # A spreadsheet would run a name that starts like a formula.
-    names = summary["scene"].astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
-    summary.assign(scene=names).to_csv(out / "summary.csv", index=False)
+    write_csv(summary, out / "summary.csv")
     return summary, faults
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from wavelens.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 
+DEMO_SCENES = 240  # what the default preset's recipe is made for
 PIXEL_SIZE_M = 75.0  # ENVISAT's wide swath, as in the paper
 
 # The keywords of `models.smla.SMLA`.

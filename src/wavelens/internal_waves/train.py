@@ -16,7 +16,7 @@ from wavelens.internal_waves.detector import Detector, build_network
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
 from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import SCALING
-from wavelens.training.loop import Epoch, adamw, fit, pick_device
+from wavelens.training.loop import UNWATCHED, Epoch, Watch, adamw, fit, pick_device
 from wavelens.training.muon import Muon
 
 VALIDATION_CROPS = 256
@@ -84,7 +84,11 @@ class Segmentation:
 
 
 def train(
-    scenes: pd.DataFrame, raw_sar: Path, settings: Settings, start: StoredModel | None
+    scenes: pd.DataFrame,
+    raw_sar: Path,
+    settings: Settings,
+    start: StoredModel | None,
+    watch: Watch = UNWATCHED,
 ) -> tuple[StoredModel, list[Epoch]]:
     """Train on the index's "train" rows, from scratch or from `start`."""
     if start is not None:
@@ -95,7 +99,7 @@ def train(
     weights = start.weights if start else None
     build = partial(build_network, asdict(settings), weights)
     network, history = fit(
-        build, objective, settings, objective.device, Muon if settings.muon else adamw
+        build, objective, settings, objective.device, watch, Muon if settings.muon else adamw
     )
     card = {"settings": asdict(settings), "scaling": SCALING, "pixel_size_m": settings.pixel_size_m}
     return StoredModel(card, network.state_dict()), history

@@ -11,7 +11,7 @@ from wavelens.evaluation.promotion import Decision, decide
 from wavelens.files import list_files, write_csv
 from wavelens.models.storage import StoredModel
 from wavelens.pipeline.history import snapshot
-from wavelens.pipeline.task import load_task
+from wavelens.pipeline.task import load_task, train_task
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.training.loop import Watch
@@ -21,8 +21,7 @@ def train(project: Project, params: Params, task: str) -> str:
     data = Cache(project.cache).digest(list_files([project.processed(task)]))
     training = fingerprint(data, getattr(params, task), __version__)
     checkpoint = project.state / "checkpoints" / f"{task}-{training}.safetensors"
-    model, history = load_task(task).train(project, params, Watch(checkpoint))
-    model.card.update(task=task, wavelens=__version__)
+    model, history = train_task(project, params, task, Watch(checkpoint))
     model.save(project.model(task))
     epochs = pd.DataFrame(map(asdict, history)).rename(columns={"number": "epoch"})
     write_csv(epochs, project.report(task) / "training.csv")

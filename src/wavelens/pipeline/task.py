@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from wavelens import __version__
 from wavelens.files import list_files
 from wavelens.project import Project
 
@@ -48,6 +49,14 @@ class Task(Protocol):
 def load_task(name: str) -> Task:
     task: Task = import_module(f"{__package__}.{name}")
     return task
+
+
+def train_task(
+    project: Project, params: "Params", name: str, watch: "Watch"
+) -> "tuple[StoredModel, list[Epoch]]":
+    model, history = load_task(name).train(project, params, watch)
+    model.card.update(task=name, wavelens=__version__)
+    return model, history
 
 
 def has_data(project: Project, task: str) -> bool:

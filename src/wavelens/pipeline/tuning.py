@@ -15,7 +15,7 @@ from wavelens.cache import Cache, fingerprint
 from wavelens.errors import TrainingError, WavelensError
 from wavelens.files import list_files
 from wavelens.parallel import in_workers, usable_cores
-from wavelens.pipeline.task import load_task
+from wavelens.pipeline.task import load_task, train_task
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.settings.sections import Space
@@ -55,7 +55,9 @@ class Worker:
         task, started = load_task(self.task), time.perf_counter()
         params = self.params.changed(self.task, settings_of(choice))
         try:
-            model, history = task.train(self.project, params, Watch(on_epoch=after_epoch))
+            model, history = train_task(
+                self.project, params, self.task, Watch(on_epoch=after_epoch)
+            )
         except TrainingError:
             return math.inf, {}
         notes = {"training_s": time.perf_counter() - started, "latency_ms": task.latency_ms(model)}

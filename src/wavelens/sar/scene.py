@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,6 +22,7 @@ from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palett
 
 MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
 MIN_SIDE_PX = 16
+SIDE_FILES = (".aux.xml", ".ovr", ".tfw", ".pgw", ".jgw", ".wld", ".prj", "thumbs.db")
 TIME_TAGS = {
     "MPH_SENSING_START": "%d-%b-%Y %H:%M:%S.%f",  # ENVISAT
     "ACQUISITION_START_TIME": "%Y-%m-%dT%H:%M:%S.%f",  # Sentinel-1, converted by GDAL
@@ -42,6 +44,18 @@ def scene_name(path: Path) -> str:
     """The stem, which is the same for a product's folder, its manifest and its zip."""
     named = path.absolute().parent if path.name == "manifest.safe" else path
     return named.stem.removesuffix(".SAFE")
+
+
+def scenes_in(folder: Path) -> list[Path]:
+    return [p for p in sorted(folder.glob("[!.]*")) if not p.name.lower().endswith(SIDE_FILES)]
+
+
+def list_scenes(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each folder that is not itself a product replaced by what it holds."""
+    scenes = []
+    for path in paths:
+        scenes += scenes_in(path) if path.is_dir() and not sentinel1.is_product(path) else [path]
+    return scenes
 
 
 def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None = None) -> Scene:

@@ -24,7 +24,6 @@ LOCATIONS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
-# Read once, because MLflow sets the variable itself when a store is chosen.
 USERS_URI = os.environ.get("MLFLOW_TRACKING_URI") or None
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
@@ -46,6 +45,8 @@ def open_store(home: Path | None) -> MlflowClient:
     uri = f"sqlite:///{home / DATABASE}"
     mlflow.set_tracking_uri(uri)
     mlflow.set_registry_uri(uri)
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
+        os.environ.pop(name, None)  # or a child process would take our store for the user's choice
     with locked(home / f"{DATABASE}.lock"):
         if not (home / DATABASE).exists():
             _create(home)

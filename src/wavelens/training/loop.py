@@ -47,6 +47,9 @@ class Watch:
     on_epoch: Callable[[Epoch], None] | None = None  # in place of a progress bar; may raise
 
 
+UNWATCHED = Watch()
+
+
 def pick_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 

@@ -32,20 +32,21 @@ class Muon(torch.optim.AdamW):
     """Muon for the weights that mix channels, and AdamW for all else."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
-        self.momenta = {
-            weight: torch.zeros_like(weight)
-            for weight in network.parameters()
-            if weight.ndim > 1 and min(weight.shape[:2]) > 1
-        }
-        rest = [weight for weight in network.parameters() if weight not in self.momenta]
+        self.mixing: list[nn.Parameter] = []
+        rest: list[nn.Parameter] = []
+        for weight in network.parameters():
+            (self.mixing if weight.ndim > 1 and min(weight.shape[:2]) > 1 else rest).append(weight)
         super().__init__(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        for weight in self.mixing:
+            self.state[weight]["momentum"] = torch.zeros_like(weight)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         loss = super().step(closure)
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
-        for weight, momentum in self.momenta.items():
+        for weight in self.mixing:
             if weight.grad is not None:
+                momentum = self.state[weight]["momentum"]
                 momentum.lerp_(weight.grad, 1 - MOMENTUM)
                 direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
                 size = rate * ADAM_STEP_RMS * math.sqrt(max(direction.shape))
@@ -54,5 +55,5 @@ class Muon(torch.optim.AdamW):
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad(set_to_none)
-        for weight in self.momenta:
+        for weight in self.mixing:
             weight.grad = None

@@ -10,9 +10,11 @@ from wavelens.files import write_csv
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State, now
 from wavelens.wave_height.dataset import label_and_split
+from wavelens.wave_height.model import UNFAMILIAR
 
 DRIFT_RECORDINGS = 30
 FEWEST_FOR_DRIFT = 10
+MOSTLY = 2 / 3
 
 
 def publish(site: RadarSite, recordings: pd.DataFrame, state: State) -> int:
@@ -39,7 +41,8 @@ def measure_drift(
 ) -> dict[str, Any] | None:
     """The champion's error on the latest labelled recordings, all later than any that it knows.
 
-    The error is relative to the height, or every storm would look like drift.
+    The error is relative to the height, or every storm would look like drift. Images that are
+    mostly unlike those of training are drift too, even while the error hides it.
     """
     if not (site.champion and site.champion_version):
         return None
@@ -52,11 +55,13 @@ def measure_drift(
     )
     if len(buoy) < FEWEST_FOR_DRIFT:
         return None
-    predicted = site.predictions(later[later.time.isin(buoy.index)]).set_index("time").hs.dropna()
+    rows = site.predictions(later[later.time.isin(buoy.index)]).dropna(subset="hs")
+    predicted = rows.set_index("time").hs
     if len(predicted) < FEWEST_FOR_DRIFT:
         return None
     estimated, measured = predicted.to_numpy(float), buoy[predicted.index].to_numpy()
     error = relative_error(estimated, measured)
+    unfamiliar = float(rows.reason.str.contains(UNFAMILIAR).mean())
     usual = site.registry.metrics(site.champion_version)["zones_averaged_relative_error"]
     return {
         "version": site.champion_version,
@@ -65,5 +70,6 @@ def measure_drift(
         "error": round(error, 4),
         "usual_error": round(usual, 4),
         "bias_m": round(float(np.mean(estimated - measured)), 3),
-        "drifting": error > site.params.retrain.drift_ratio * usual,
+        "unfamiliar_share": round(unfamiliar, 2),
+        "drifting": error > site.params.retrain.drift_ratio * usual or unfamiliar > MOSTLY,
     }

@@ -89,7 +89,8 @@ def describe_drift(drift: dict[str, Any]) -> str:
     return (
         f"{'Drift' if drift['drifting'] else 'No drift'}: on {drift['recordings']} unseen "
         f"recordings version {drift['version']} errs by {drift['error']:.0%}, against its usual "
-        f"{drift['usual_error']:.0%} (bias {drift['bias_m']:+.2f} m)."
+        f"{drift['usual_error']:.0%} (bias {drift['bias_m']:+.2f} m); "
+        f"{drift['unfamiliar_share']:.0%} of them are unlike its training."
     )
 
 

@@ -24,6 +24,7 @@ WATCHED = {
     "log_noise_power": "noise",
     "log_snr": "wave signal",
 }
+UNFAMILIAR = "outside the range of training"
 FAMILIAR_MARGIN = 0.15  # of the range seen in training, beyond either end
 
 
@@ -86,5 +87,5 @@ class HeightModel:
         margin = FAMILIAR_MARGIN * (high - low)
         outside = (values < low - margin) | (values > high + margin)
         if traits := [trait for trait, out in zip(WATCHED.values(), outside, strict=True) if out]:
-            doubts.append(f"outside the range of training in {', '.join(traits)}")
+            doubts.append(f"{UNFAMILIAR} in {', '.join(traits)}")
         return doubts

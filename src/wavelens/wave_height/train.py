@@ -13,7 +13,7 @@ from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import Epoch, Watch, fit, pick_device
+from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit, pick_device
 from wavelens.wave_height.model import WATCHED, watched_values
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.settings import Settings
@@ -80,7 +80,7 @@ def train(
     settings: Settings,
     station: Station,
     extract: ExtractSettings,
-    watch: Watch,
+    watch: Watch = UNWATCHED,
 ) -> tuple[StoredModel, list[Epoch]]:
     """Each record has its label under `hs`."""
     device = pick_device()

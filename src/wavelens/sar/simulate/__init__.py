@@ -11,7 +11,6 @@ from wavelens.sar.rasters import write_geotiff
 from wavelens.sar.simulate.canvas import PIXEL_SIZE_M, Canvas
 from wavelens.sar.simulate.sea import simulate_scene
 
-DEFAULT_COUNT = 240
 SIZE_PX = 512
 PACKET_COUNTS = (3, 1, 5, 0)  # taken in turn, so that a quarter of the scenes hold no wave
 OPEN_SEA = {  # in the northern South China Sea
@@ -25,7 +24,7 @@ def simulate_scenes(raw_sar: Path, count: int, seed: int) -> None:
     for folder in ("images", "masks"):
         (raw_sar / folder).mkdir(parents=True, exist_ok=True)
     write = partial(_write_scene, raw_sar, seed)
-    list(parallel_map(write, range(count), "Simulating SAR scenes", worthwhile=24))
+    list(parallel_map(write, range(count), "Simulating SAR scenes"))
 
 
 def _write_scene(raw_sar: Path, seed: int, number: int) -> None:
