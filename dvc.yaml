@@ -2,7 +2,7 @@
 stages:
   validate:
     cmd: wavelens stage validate
-    deps: [.wavelens-version, data/raw/radar, data/raw/buoy]
+    deps: [.wavelens-version, data/raw]  # whole, because DVC restores no empty subfolder
     params: [site, data, radar, buoy]
     outs:
       - data/processed/recordings
@@ -27,43 +27,42 @@ stages:
 
   pair:
     cmd: wavelens stage pair
-    deps: [.wavelens-version, data/raw/sar]
+    deps: [.wavelens-version, data/raw]
     params: [data.allow_mixed]
     outs:
       - data/processed/internal_waves
       - reports/pair
 
+  # A task's examples hold the digests of their raw files, and so stand for them.
   train:
-    foreach: &tasks
-      wave_height: {inputs: data/processed/points}
-      internal_waves: {inputs: data/raw/sar}
+    foreach: &tasks [wave_height, internal_waves]
     do:
-      cmd: wavelens stage train ${key}
-      deps: [.wavelens-version, "data/processed/${key}", "${item.inputs}"]
-      params: ["${key}"]
+      cmd: wavelens stage train ${item}
+      deps: [.wavelens-version, "data/processed/${item}"]
+      params: ["${item}"]
       outs:
-        - models/${key}
-        - reports/${key}/training.csv
+        - models/${item}
+        - reports/${item}/training.csv
 
   evaluate:
     foreach: *tasks
     do:
-      cmd: wavelens stage evaluate ${key}
-      deps: [.wavelens-version, "models/${key}", "data/processed/${key}", "${item.inputs}"]
+      cmd: wavelens stage evaluate ${item}
+      deps: [.wavelens-version, "models/${item}", "data/processed/${item}"]
       outs:
-        - reports/${key}/test
+        - reports/${item}/test
       metrics:
-        - reports/${key}/metrics.json: {cache: false}
+        - reports/${item}/metrics.json: {cache: false}
 
   register:
     foreach: *tasks
     do:
-      cmd: wavelens stage register ${key}
-      deps: [.wavelens-version, "models/${key}", "reports/${key}/metrics.json"]
+      cmd: wavelens stage register ${item}
+      deps: [.wavelens-version, "models/${item}", "reports/${item}/metrics.json"]
       params: [promotion]
       outs:
         # Uncached, or DVC would restore it from an earlier run and skip the registry.
-        - reports/${key}/registration.json: {cache: false}
+        - reports/${item}/registration.json: {cache: false}
 
 plots:
   - reports/wave_height/test/predictions.csv:

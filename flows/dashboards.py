@@ -19,77 +19,51 @@ from .server import prefect_server
 from .tether import tethered
 
 HOST = "127.0.0.1"
-START_TIMEOUT_S = 120
+USUAL_PORTS = {"MLflow": 5000, "Optuna": 8080}
 
 
 def show_dashboards(project: Project, browser: bool) -> None:
     """Until interrupted."""
-    store.open_store(project.home)
-    (project.home / JOURNAL).touch()
-    scripts = Path(sys.executable).parent
-    commands = {
-        "Optuna": (
-            8080,
-            [str(scripts / "optuna-dashboard"), JOURNAL, "--storage-class", "JournalFileStorage"],
-        )
-    }
-    urls = {}
-    if (store.USERS_URI or "").startswith("http"):
-        urls["MLflow"] = str(store.USERS_URI)
-    else:
-        uri = store.USERS_URI or f"sqlite:///{project.home / store.DATABASE}"
-        commands["MLflow"] = (
-            5000,
-            [
-                str(scripts / "mlflow"),
-                "server",
-                "--backend-store-uri",
-                uri,
-                "--workers",
-                "1",
-                "--no-serve-artifacts",
-            ],
-        )
-
     log_path = project.state / "dashboards.log"
     with prefect_server(project.state / "prefect"), log_path.open("w") as log, ExitStack() as stack:
         environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        options = {"cwd": project.home, "env": environment, "stdout": log, "stderr": log}
+        urls = {"MLflow": store.USERS_URI or ""}
         servers = []
-        for name, (usual_port, command) in commands.items():
-            port = _free_port(usual_port)
-            address = ["--host", HOST, "--port", str(port)]
-            servers.append(
-                stack.enter_context(
-                    tethered(
-                        [*command, *address],
-                        cwd=project.home,
-                        env=environment,
-                        stdout=log,
-                        stderr=log,
-                    )
-                )
-            )
+        for name, (program, *arguments) in _commands(project).items():
+            port = _free_port(USUAL_PORTS[name])
+            command = [str(Path(sys.executable).with_name(program)), *arguments]
+            command += ["--host", HOST, "--port", str(port)]
+            servers.append(stack.enter_context(tethered(command, **options)))
             urls[name] = f"http://{HOST}:{port}"
-        urls["Prefect"] = os.environ.get("PREFECT_UI_URL") or os.environ[
-            "PREFECT_API_URL"
-        ].removesuffix("/api")
+        urls["Prefect"] = os.environ["PREFECT_API_URL"].removesuffix("/api")
 
-        def require_running() -> None:
+        def wait(seconds: float) -> None:
+            time.sleep(seconds)
             if any(server.poll() is not None for server in servers):
                 raise WavelensError(f"A dashboard stopped; {log_path} says why.")
 
-        for name, url in sorted(urls.items()):
+        for name, url in urls.items():
             while url.startswith(f"http://{HOST}") and not _answers(url):
-                require_running()
-                time.sleep(0.3)
+                wait(0.3)
             password = os.environ.get("PREFECT_API_AUTH_STRING") if name == "Prefect" else None
             print(f"{name}: {url}" + (f" (password {password})" if password else ""), flush=True)
             if browser:
                 webbrowser.open(url)
         print("Press Ctrl-C to stop.", flush=True)
         while True:
-            require_running()
-            time.sleep(1)
+            wait(1)
+
+
+def _commands(project: Project) -> dict[str, list[str]]:
+    store.open_store(project.home)
+    (project.home / JOURNAL).touch()
+    commands = {"Optuna": ["optuna-dashboard", JOURNAL, "--storage-class", "JournalFileStorage"]}
+    uri = store.USERS_URI or store.local_uri(project.home)
+    if not uri.startswith("http"):  # or it is served already
+        options = ["--backend-store-uri", uri, "--workers", "1", "--no-serve-artifacts"]
+        commands["MLflow"] = ["mlflow", "server", *options]
+    return commands
 
 
 def _free_port(usual: int) -> int:

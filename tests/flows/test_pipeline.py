@@ -59,7 +59,7 @@ def test_a_models_folder_predicts_outside_a_project_and_through_mlflow(trained, 
     outside.wavelens("predict", *zones, "--model", trained / "models/wave_height", "--out", "hs.nc")
     with xr.open_dataset(tmp_path / "hs.nc") as predicted:
         assert predicted.hs.standard_name == "sea_surface_wave_significant_height"
-        assert predicted.time.values == [pd.Timestamp("2021-07-01")]
+        assert predicted.time.to_index().tolist() == [pd.Timestamp("2021-07-01")]
         hs = predicted.hs.item()
 
     script = f"""

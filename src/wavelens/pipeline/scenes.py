@@ -17,7 +17,7 @@ def pair(project: Project, params: Params) -> str:
     params.data.require_one_origin(scenes.simulated, "data/raw/sar")
     if not scenes.wave_share[scenes.split == "train"].any():
         raise TooLittleDataError(
-            f"Too little usable data: of {len(scenes)} labelled scenes, none that falls to training "
+            f"Too little usable data: of {len(scenes)} labelled scenes, none for training "
             "holds a wave. Add more, or run `wavelens check` to see what was left out."
         )
     scenes.to_parquet(project.processed("internal_waves") / "scenes.parquet")

@@ -30,6 +30,10 @@ logging.getLogger("mlflow").setLevel(logging.ERROR)
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 
+def local_uri(home: Path) -> str:
+    return f"sqlite:///{home / DATABASE}"
+
+
 def has_store(home: Path | None) -> bool:
     return USERS_URI is not None or (home is not None and (home / DATABASE).exists())
 
@@ -42,7 +46,7 @@ def open_store(home: Path | None) -> MlflowClient:
         raise WavelensError(
             "Outside a project, give --model a model's folder, or set MLFLOW_TRACKING_URI."
         )
-    uri = f"sqlite:///{home / DATABASE}"
+    uri = local_uri(home)
     mlflow.set_tracking_uri(uri)
     mlflow.set_registry_uri(uri)
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
@@ -65,7 +69,7 @@ def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
 def _create(home: Path) -> None:
     """Under another name: a database whose creation was cut short never opens again."""
     with tempfile.TemporaryDirectory() as scratch, replacing(home / DATABASE) as database:
-        MlflowClient(f"sqlite:///{scratch}/{DATABASE}").search_experiments()
+        MlflowClient(local_uri(Path(scratch))).search_experiments()
         shutil.copyfile(Path(scratch, DATABASE), database)
 
 

@@ -22,64 +22,71 @@ ACCEPT = "Deliver a corrected file, or run `wavelens accept` if this one is righ
 
 
 def take_labels(delivery: Delivery, site: RadarSite) -> None:
-    for file in sorted(delivery.files("buoy"), key=lambda file: (file.stat().st_mtime, file)):
+    files = sorted(delivery.files("buoy"), key=lambda file: (file.stat().st_mtime, file))
+    if not files:
+        return
+    trusted, recordings = site.labels(), site.recordings()
+    for file in files:
         present = buoy_files(site.project.raw)
-        last = [each for each in present if _delivered_name(each) == file.name][-1:]
-        if last and same_content(file, last[0]):
-            delivery.keep(file, last[0], "repeated files")
+        namesake = [each for each in present if _delivered_name(each) == file.name][-1:]
+        if namesake and same_content(file, namesake[0]):
+            delivery.keep(file, namesake[0], "repeated files")
             continue
-        before, _ = read_labels(present, site.params.buoy)
-        after, faults = read_labels([*present, file], site.params.buoy)
-        fault = next((fault for fault in faults if fault.file == str(file)), None)
-        known = after.merge(
-            before, how="left", on=["time", "hs"], suffixes=("", "_"), indicator=True
-        )
-        new = after[(known._merge == "left_only").to_numpy()]
-        if fault and (new.empty or len(after) < len(before)):
+        labels, fault = _read_after(present[-1:], file, site)
+        given = pd.MultiIndex.from_frame(labels[["time", "hs"]])
+        known = given.isin(pd.MultiIndex.from_frame(trusted[["time", "hs"]]))
+        new = labels[~known & (labels.quality != FAIL)]
+        mixes = len(trusted) and not new.simulated.isin(trusted.simulated).all()
+
+        if fault and labels.empty:
             delivery.set_aside(file, "rejected", fault)
-        elif (
-            after.simulated.nunique() > before.simulated.nunique() > 0
-            and not site.params.data.allow_mixed
-        ):
+        elif mixes and not site.params.data.allow_mixed:
             delivery.set_aside(file, "rejected", Fault(str(file), *MIXED))
-        elif cause := _objection(new, before[before.quality != FAIL], site):
+        elif cause := _objection(new, trusted, recordings, site):
             delivery.set_aside(file, "held", Fault(str(file), cause, ACCEPT))
         else:
             store_labels(file, delivery, site)
             delivery.notes += [f"{file.name}: {fault.cause}."] if fault else []
+            trusted = (
+                pd.concat([trusted, new]).drop_duplicates("time", keep="last").sort_values("time")
+            )
 
 
 def store_labels(file: Path, delivery: Delivery, site: RadarSite) -> None:
     """Under the time of its arrival, so that it outranks earlier files and replaces none."""
     folder = site.project.raw / "buoy" / DELIVERIES
-    earlier = [f for f in list_files([folder], missing_ok=True) if _delivered_name(f) == file.name]
+    stored = list_files([folder], missing_ok=True)
     place = folder / f"{delivery.name}-{len(delivery.copied):06}_{file.name}"
     delivery.keep(file, place, "buoy files")
 
     # A file that grows is delivered over and over. History keeps the one that no longer counts.
+    earlier = [each for each in stored if _delivered_name(each) == file.name][-2:]
     if earlier and not earlier[-1].name.startswith(delivery.name):
-        files = buoy_files(site.project.raw)
-        others = [each for each in files if each != earlier[-1]]
-        with_it, without = (read_labels(each, site.params.buoy)[0] for each in (files, others))
+        since = [*stored[stored.index(earlier[0]) :], place]
+        others = [each for each in since if each != earlier[-1]]
+        with_it, without = (read_labels(each, site.params.buoy)[0] for each in (since, others))
         if with_it.equals(without):
             earlier[-1].unlink()
+
+
+def _read_after(last: list[Path], file: Path, site: RadarSite) -> tuple[pd.DataFrame, Fault | None]:
+    """A file's labels; none if it is from another station than the last file taken in."""
+    labels, faults = read_labels([file], site.params.buoy)
+    for fault in read_labels([*last, file], site.params.buoy)[1]:
+        if fault.file == str(file) and fault not in faults:
+            return labels[:0], fault
+    return labels, next(iter(faults), None)
 
 
 def _delivered_name(stored: Path) -> str:
     return stored.name.partition("_")[2] if stored.parent.name == DELIVERIES else stored.name
 
 
-def _objection(batch: pd.DataFrame, trusted: pd.DataFrame, site: RadarSite) -> str | None:
-    recordings = site.recordings()
+def _objection(
+    batch: pd.DataFrame, trusted: pd.DataFrame, recordings: pd.DataFrame, site: RadarSite
+) -> str | None:
     if batch.empty or recordings.empty:
         return None
-    if (
-        (batch.quality == FAIL).mean() > 0.5
-        and len(batch) >= screening.FEWEST_FOR_SHAPE
-        and not site.params.buoy.exclude
-    ):
-        return f"most of its labels fail the buoy checks ({batch.reason.mode()[0]})"
-    batch = batch[batch.quality != FAIL]
     margin = pd.Timedelta(minutes=site.params.match.tolerance_min)
     during = recordings.time.between(batch.time.min() - margin, batch.time.max() + margin)
     tested = _usable(

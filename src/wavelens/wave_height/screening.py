@@ -16,9 +16,9 @@ from wavelens.wave_height.features import SEQUENCE_FEATURES, Cloud, ranked_point
 
 SIGNAL_POINTS = 256
 FEWEST_TO_CALIBRATE = 40
-FEWEST_FOR_SCALE = 3
 FEWEST_FOR_SHAPE = 12
 WIDEST_SCALE = 1.7  # feet are 3.3 times metres; a storm beyond training reads up to 1.5 low
+WIDEST_SCALE_OF_FEW = 2.3  # for a label or two, as an hourly download brings
 CHANGING_SEA = 0.2  # the spread of log height, above which a batch must follow the radar
 LOWEST_CORRELATION = 0.4
 LAGS_H = [hours for hours in range(-14, 15) if abs(hours) > 1]
@@ -60,9 +60,9 @@ def objection(
 
     buoy = labels().dropna()
     seen = witnesses.loc[buoy.index]
-    if len(buoy) >= FEWEST_FOR_SCALE and scaled:
+    if len(buoy) and scaled:
         excess = min(((buoy - seen[name]).median() for name in scaled), key=abs)
-        if abs(excess) > np.log(WIDEST_SCALE):
+        if abs(excess) > np.log(WIDEST_SCALE if len(buoy) > 2 else WIDEST_SCALE_OF_FEW):
             return f"its heights are {np.exp(excess):.2g} times what the radar sees: another unit?"
     if len(buoy) < FEWEST_FOR_SHAPE or not buoy.std() or not seen.std().all():
         return None

@@ -149,8 +149,8 @@ def _timeline(path: Path, time: Variable) -> tuple[np.datetime64, Array, Array |
 
 @lru_cache
 def _epoch(text: str) -> np.datetime64:
-    moment = np.ravel(netCDF4.num2date([0], f"seconds since {text}", "proleptic_gregorian"))[0]
-    return np.datetime64(str(moment), "us")
+    moments: Any = netCDF4.num2date([0], f"seconds since {text}", "proleptic_gregorian")
+    return np.datetime64(str(moments[0]), "us")
 
 
 def _even_axis(path: Path, variable: Variable, units: dict[str, float]) -> tuple[Array, slice]:
