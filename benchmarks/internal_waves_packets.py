@@ -26,7 +26,7 @@ def errors(truth, mask, contrast):
     found = max(packets, key=lambda packet: len(packet.crests), default=None)
     spacing = direction = np.nan
     if found and found.spacing:
-        spacing = 100 * abs(found.spacing / np.median(truth.gaps) - 1)
+        spacing = 100 * abs(found.spacing / truth.gaps.mean() - 1)
         if found.heading is not None:
             along = found.heading @ [np.sin(truth.heading), -np.cos(truth.heading)]
             direction = np.degrees(np.arccos(np.clip(along, -1, 1)))

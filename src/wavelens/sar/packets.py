@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy import ndimage
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from wavelens.sar.arrays import Floats
 from wavelens.sar.crests import sample, unit
@@ -27,7 +28,7 @@ CLEAR_TREND = 0.3  # the relative change from the back of a packet to its front
 @dataclass(frozen=True)
 class Packet:
     crests: list[int]  # indices of its lines; the leading one first, where that is known
-    spacing: float | None  # the median distance between neighbouring crests
+    spacing: float | None  # the mean distance between neighbouring crests
     heading: Floats | None  # a unit vector (x, y); None where the cues are weak or disagree
     front: Floats  # a position on the first crest
     breadth: float
@@ -138,11 +139,26 @@ def _describe(
     leader = crests[order[0]]
     return Packet(
         crests=members[order].tolist(),
-        spacing=float(np.median(gaps.lengths)) if len(gaps.lengths) else None,
+        spacing=_spacing(gaps),
         heading=forward if abs(evidence) >= 1 else None,
         front=leader[len(leader) // 2],
         breadth=float(np.ptp(points @ _turned(axis))),
     )
+
+
+def _spacing(gaps: _Gaps) -> float | None:
+    """The mean gap in the shortest chain of crests, which skips none where one is broken."""
+    pairs, pair_of, rays = np.unique(
+        np.sort(gaps.crests, axis=1), axis=0, return_inverse=True, return_counts=True
+    )
+    neighbours = np.flatnonzero(rays >= MIN_RAYS)
+    if not len(neighbours):
+        return None
+    lengths = ndimage.median(gaps.lengths, pair_of.ravel(), neighbours)
+    chain = minimum_spanning_tree(
+        coo_array((lengths, pairs[neighbours].T), (pairs.max() + 1,) * 2).tocsr()
+    )
+    return float(chain.data.mean())
 
 
 def _bow(crest: Floats, axis: Floats) -> float:
