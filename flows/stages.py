@@ -47,7 +47,11 @@ STAGES = {
     "ingest": Stage("unattended.intake"),
     "publish": Stage("unattended.intake"),
 }
-EMPTY_FILES = {".json": "{}\n", ".csv": "epoch,loss,validation_error\n"}
+EMPTY_FILES = {
+    ".json": "{}\n",
+    ".csv": "epoch,loss,validation_error\n",
+    ".txt": "This task has no data.\n",
+}
 
 
 def run_stage(project: Project, name: str, task: str | None) -> str:
@@ -59,8 +63,8 @@ def run_stage(project: Project, name: str, task: str | None) -> str:
         (output.parent if output.suffix else output).mkdir(parents=True, exist_ok=True)
     if task and not has_data(project, task):
         for output in outputs:
-            if output.suffix:
-                output.write_text(EMPTY_FILES[output.suffix])
+            file = output if output.suffix else output / "no-data.txt"  # DVC warns of empty folders
+            file.write_text(EMPTY_FILES[file.suffix])
         return f"No {task} data: nothing to do."
 
     def work() -> str:

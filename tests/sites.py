@@ -48,7 +48,7 @@ class Site:
         )
         assert (done.returncode != 0) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout
-        assert "Warning" not in done.stdout, done.stdout
+        assert "warning" not in done.stdout.lower(), done.stdout
         return done.stdout
 
     @contextmanager

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wavelens.errors import WavelensError
+from wavelens.errors import TooLittleDataError
 from wavelens.internal_waves.crops import CREST, IGNORED, SEA, WAVE, CropSampler, Patch, cut_patches
 from wavelens.internal_waves.dataset import load_examples
 from wavelens.internal_waves.detector import Detector, build_network
@@ -52,7 +52,7 @@ class Segmentation:
         self.settings, self.device = settings, pick_device()
         self.sampler = CropSampler(patches("train"), settings)
         if not self.sampler.with_waves:
-            raise WavelensError(
+            raise TooLittleDataError(
                 "No training scene has a wave in its mask. Add labelled scenes to data/raw/sar, "
                 "or run `wavelens simulate sar`."
             )
