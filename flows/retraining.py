@@ -23,16 +23,18 @@ from .children import BUSY, Children
 
 
 @flow(name="retrain", persist_result=False)
-def retrain(project: str = ".", wait: bool = False) -> Any:
+def retrain(project: str = ".", by_hand: bool = False) -> Any:
     """`project` is its folder. If another run is under way, a tick skips; by hand, we wait."""
     site = Project(Path(project).absolute())
 
     def work() -> str:
+        if not site.params.exists():
+            raise WavelensError(f"{site.root} is not a project. Give its folder as `project`.")
         site.stamp_version()
-        with locked(site.run_lock, wait=wait, note=BUSY) as lock:
+        with locked(site.run_lock, wait=by_hand, note=BUSY) as lock:
             if lock is None:
                 return "Skipped: another run is under way."
-            return _recorded(site, Children(site, lock, runs.under_this_run()))
+            return _recorded(site, Children(site, lock, runs.under_this_run()), by_hand)
 
     return runs.summarised("retrain", work)
 
@@ -48,13 +50,15 @@ def serve(project: Project, params: Params) -> None:
     )
 
 
-def _recorded(project: Project, children: Children) -> str:
+def _recorded(project: Project, children: Children, by_hand: bool) -> str:
     """Run, and leave the outcome in the state. One left at "running" was killed."""
 
     def record(outcome: str, message: str = "") -> str:
         state = State.load(project)
         state.outcome, state.message, state.time = outcome, message, now()
         state.save(project)
+        if message and not by_hand:
+            print(f"{state.time} {outcome}: {message}", flush=True)
         return message
 
     unclean = State.load(project).outcome in ("running", "failed")

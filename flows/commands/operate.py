@@ -37,7 +37,7 @@ def retrain() -> None:
     with prefect_server(project.state / "prefect"):
         from ..retraining import retrain
 
-        print(retrain(str(project.root), wait=True))
+        print(retrain(str(project.root), by_hand=True))
 
 
 @app.command()

@@ -25,18 +25,13 @@ def init(directory: Path) -> None:
 @app.command()
 def check() -> None:
     """List what is wrong with the raw data, and how to mend it."""
-    from wavelens.pipeline import prepare
-    from wavelens.pipeline.faults import from_root
-    from wavelens.pipeline.scenes import labelled_scenes
+    from wavelens.pipeline import check as checking
     from wavelens.settings import Params
 
     project = Project.require()
-    faults = prepare.check(project, Params.load(project.params)) + labelled_scenes(project)[1]
-    faults = from_root(faults, project)
-    for fault in faults:
-        print(fault)
-    print(f"Faults found: {len(faults)}.")
-    raise typer.Exit(1 if faults else 0)
+    findings = checking.check(project, Params.load(project.params))
+    print(findings)
+    raise typer.Exit(1 if findings.need_mending else 0)
 
 
 @app.command()

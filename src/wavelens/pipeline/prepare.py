@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from wavelens.cache import Cache
-from wavelens.errors import Fault, TooLittleDataError, WavelensError
+from wavelens.errors import TooLittleDataError, WavelensError
 from wavelens.pipeline.faults import report_faults
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
@@ -58,19 +58,6 @@ def match(project: Project, params: Params) -> str:
         f"{len(examples)} labelled sequences ({sides}); "
         f"{len(usable) - len(examples)} have no label and {len(faults)} are unusable."
     )
-
-
-def check(project: Project, params: Params) -> list[Fault]:
-    """Every fault that the three stages would find, without writing their outputs."""
-    cache = Cache(project.cache)
-    raw = validation.validate(project, params, cache)
-    if raw.recordings.empty:
-        return raw.faults
-    archive = Archive(params.station, cache, raw.faults)
-    sequences = record_table(indexed_records(raw.recordings, project, archive, params.extract))
-    if sequences.empty:
-        return archive.faults
-    return archive.faults + dataset.usable_sequences(sequences, params.site.depth_m)[1]
 
 
 def indexed_records(

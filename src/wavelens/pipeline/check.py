@@ -1,0 +1,51 @@
+"""Everything that the stages would find wrong with the raw data, without running them."""
+
+from dataclasses import dataclass, field
+
+from wavelens.cache import Cache
+from wavelens.errors import Fault, TooLittleDataError, WavelensError
+from wavelens.pipeline.faults import from_root
+from wavelens.pipeline.prepare import indexed_records
+from wavelens.pipeline.scenes import labelled_scenes
+from wavelens.project import Project
+from wavelens.radar.archive import Archive
+from wavelens.settings import Params
+from wavelens.wave_height import dataset, validation
+from wavelens.wave_height.records import record_table
+
+
+@dataclass
+class Findings:
+    faults: list[Fault]  # of files
+    left_out: list[Fault] = field(default_factory=list)  # sound files that show no usable sea
+    obstacle: WavelensError | None = None  # to training at all
+
+    @property
+    def need_mending(self) -> bool:
+        return bool(self.faults) or not isinstance(self.obstacle, TooLittleDataError | None)
+
+    def __str__(self) -> str:
+        total = f"Faults: {len(self.faults)}. Sequences left out of training: {len(self.left_out)}."
+        lines = [*self.faults, *self.left_out, total, *filter(None, [self.obstacle])]
+        return "\n".join(map(str, lines))
+
+
+def check(project: Project, params: Params) -> Findings:
+    cache = Cache(project.cache)
+    raw = validation.validate(project, params, cache)
+    scenes, scene_faults = labelled_scenes(project)
+    findings = Findings(raw.faults + scene_faults)
+    if len(raw.recordings):
+        archive = Archive(params.station, cache, findings.faults)
+        sequences = record_table(indexed_records(raw.recordings, project, archive, params.extract))
+        findings.left_out = (
+            dataset.usable_sequences(sequences, params.site.depth_m)[1] if len(sequences) else []
+        )
+    try:
+        params.data.require_one_origin(scenes.simulated, "data/raw/sar")
+        if len(raw.recordings):
+            dataset.require_overlap(raw.recordings, raw.labels, params)
+    except WavelensError as error:
+        findings.obstacle = error
+    findings.faults = from_root(findings.faults, project)
+    return findings
