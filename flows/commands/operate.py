@@ -9,7 +9,7 @@ from typer import Argument, Option
 from wavelens.errors import WavelensError
 from wavelens.locks import locked
 from wavelens.pipeline.task import TASKS, has_data
-from wavelens.project import Project
+from wavelens.project import Project, model_name
 
 from ..children import BUSY
 from ..server import prefect_server
@@ -129,7 +129,7 @@ def _task(project: Project, given: str | None) -> str:
     if given is None:
         return next((task for task in TASKS if has_data(project, task)), next(iter(TASKS)))
     if (task := given.replace("-", "_")) not in TASKS:
-        raise WavelensError(f"--task must be {' or '.join(TASKS).replace('_', '-')}.")
+        raise WavelensError(f"--task must be {' or '.join(map(model_name, TASKS))}.")
     return task
 
 

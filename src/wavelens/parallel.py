@@ -70,8 +70,10 @@ def in_workers(
                 yield from pending.popleft().result()
         except BrokenProcessPool as error:
             raise WavelensError("A worker died, probably for lack of memory.") from error
-        finally:
-            pool.shutdown(cancel_futures=True)
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.kill()  # or Ctrl-C would wait for their work to end
+            raise
 
 
 def _run_batch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -28,6 +28,11 @@ DVC_CONFIG = """\
 """
 
 
+def model_name(task: str) -> str:
+    """What the registry and the command line call a task of params.yaml."""
+    return task.replace("_", "-")
+
+
 @dataclass(frozen=True)
 class Project:
     root: Path

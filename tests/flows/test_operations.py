@@ -80,7 +80,7 @@ def test_a_study_tries_valid_choices_logs_them_and_applies_the_winner(site):
     trials = site.mlflow.search_runs([experiment], "tags.`mlflow.parentRunId` LIKE '%'")
     complete = [run.data for run in trials if run.data.tags["state"] == "complete"]
     best = min(complete, key=lambda run: run.metrics["validation_error"])
-    assert (len(trials), best.metrics["latency_ms"] > 0) == (4, True)
+    assert [run.data.metrics["latency_ms"] > 0 for run in trials] == [True] * 4
     applied = Params.load(site / "params.yaml").wave_height
     assert {name: str(getattr(applied, name)) for name in SPACE} == best.params
     assert "# above mean sea level" in (site / "params.yaml").read_text()

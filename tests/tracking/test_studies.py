@@ -10,7 +10,8 @@ CHOICES = [{"x": x, "size": size} for x, size in itertools.product(range(6), ([1
 def bowl(choice, report):
     error = abs(choice["x"] - 2) + choice["size"][0]
     for epoch in range(1, 17):
-        report(epoch, error + 1 / epoch)
+        if report(epoch, error + 1 / epoch):
+            break
     return error, {"latency_ms": 1.0}
 
 

@@ -16,7 +16,7 @@ from wavelens.errors import TrainingError, WavelensError
 from wavelens.files import list_files
 from wavelens.parallel import in_workers, usable_cores
 from wavelens.pipeline.task import load_task, train_task
-from wavelens.project import Project
+from wavelens.project import Project, model_name
 from wavelens.settings import Params
 from wavelens.settings.sections import Space
 from wavelens.tracking.studies import Choice, Outcome, Report, Search
@@ -37,7 +37,7 @@ class Worker:
 
     def work(self) -> None:
         torch.set_num_threads(self.threads)
-        log = StudyLog(self.project.home, self.task.replace("_", "-"), self.search.name)
+        log = StudyLog(self.project.home, model_name(self.task), self.search.name)
         while time.time() < self.deadline:
             outcome = self.search.run_one(self._trial, self.params.tune.trials)
             if outcome is None:
@@ -48,9 +48,9 @@ class Worker:
     def _trial(self, choice: Choice, report: Report) -> tuple[float, dict[str, Any]]:
         errors = []
 
-        def after_epoch(epoch: Epoch) -> None:
+        def after_epoch(epoch: Epoch) -> bool:
             errors.append(epoch.validation_error)
-            report(epoch.number, min(errors))  # early epochs are noisy
+            return report(epoch.number, min(errors))  # early epochs are noisy
 
         task, started = load_task(self.task), time.perf_counter()
         params = self.params.changed(self.task, settings_of(choice))
@@ -76,13 +76,13 @@ def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, An
     identity = fingerprint(data, space, fixed, __version__)
     search = Search(
         project.home,
-        f"{task.replace('_', '-')}-{identity[:8]}",
+        f"{model_name(task)}-{identity[:8]}",
         choices,
         base.epochs,
         params.tune.prune,
     )
     search.prepare()
-    StudyLog(project.home, task.replace("_", "-"), search.name)
+    StudyLog(project.home, model_name(task), search.name)  # before workers race to create it
 
     count = params.tune.workers or (1 if on_gpu else min(usable_cores(), params.tune.trials))
     deadline = time.time() + 60 * (params.tune.minutes or math.inf)
@@ -110,9 +110,9 @@ def settings_of(choice: Choice) -> dict[str, Any]:
 
 def describe(outcome: Outcome) -> str:
     settings = ", ".join(f"{key} {value}" for key, value in settings_of(outcome.choice).items())
-    result = "pruned" if outcome.error is None else "diverged"
+    result = "pruned" if outcome.error is None else f"validation error {outcome.error:.3f}"
     if latency_ms := outcome.notes.get("latency_ms"):
-        result = f"validation error {outcome.error:.3f}, latency {latency_ms:.1f} ms"
+        result += f", latency {latency_ms:.1f} ms"
     return f"Trial {outcome.number} ({settings}): {result}."
 
 

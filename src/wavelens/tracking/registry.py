@@ -16,13 +16,14 @@ from wavelens.cache import fingerprint
 from wavelens.errors import WavelensError
 from wavelens.evaluation.promotion import PROMOTED, Decision
 from wavelens.models.storage import CARD, StoredModel
+from wavelens.project import model_name
 from wavelens.tracking.packaging import BUNDLE, log_model
 from wavelens.tracking.store import experiment_id, open_store
 
 
 class Registry:
     def __init__(self, home: Path, task: str) -> None:
-        self.home, self.name = home, task.replace("_", "-")
+        self.home, self.name = home, model_name(task)
         self.client = open_store(home)
 
     def log_run(self, model: Path, report: Path) -> str:

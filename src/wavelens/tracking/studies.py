@@ -22,7 +22,7 @@ RANDOM_TRIALS = 8
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 Choice = dict[str, Any]  # a value for each key of the space
-Report = Callable[[int, float], None]  # of the error after an epoch; raises to prune
+Report = Callable[[int, float], bool]  # of the error after an epoch; true means stop
 Objective = Callable[[Choice, Report], tuple[float, dict[str, Any]]]
 
 optuna.logging.set_verbosity(logging.ERROR)
@@ -73,18 +73,19 @@ class Search:
         if trial is None:
             return None
 
-        def report(epoch: int, error: float) -> None:
-            trial.report(error, epoch)
-            if epoch < self.epochs and trial.should_prune():
-                raise optuna.TrialPruned
+        pruned = False
 
-        try:
-            error, notes = objective(_decoded(trial.params), report)
-        except optuna.TrialPruned:
-            return Outcome.of(study.tell(trial, state=TrialState.PRUNED))
+        def report(epoch: int, error: float) -> bool:
+            nonlocal pruned
+            trial.report(error, epoch)
+            pruned = epoch < self.epochs and trial.should_prune()
+            return pruned
+
+        error, notes = objective(_decoded(trial.params), report)
         for key, value in notes.items():
             trial.set_user_attr(key, value)
-        return Outcome.of(study.tell(trial, error))
+        told = study.tell(trial, state=TrialState.PRUNED) if pruned else study.tell(trial, error)
+        return Outcome.of(told)
 
     def _study(self) -> optuna.Study:
         # Optuna's own lock is a file that a killed worker leaves behind.

@@ -44,7 +44,7 @@ class Watch:
     """What goes on around a training."""
 
     checkpoint: Path | None = None  # resumed from, if it exists
-    on_epoch: Callable[[Epoch], None] | None = None  # in place of a progress bar; may raise
+    on_epoch: Callable[[Epoch], object] | None = None  # in place of a bar; true stops early
 
 
 UNWATCHED = Watch()
@@ -124,6 +124,6 @@ def fit(
         if watch.checkpoint and time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
             save_checkpoint(watch.checkpoint, network, optimiser, scores)
             saved = time.monotonic()
-        if watch.on_epoch:
-            watch.on_epoch(Epoch(len(scores), *scores[-1]))
+        if watch.on_epoch and watch.on_epoch(Epoch(len(scores), *scores[-1])):
+            break
     return network.eval(), [Epoch(n, *pair) for n, pair in enumerate(scores, start=1)]

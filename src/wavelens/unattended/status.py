@@ -7,7 +7,7 @@ from typing import Any
 from wavelens.files import list_files
 from wavelens.locks import is_locked
 from wavelens.pipeline.task import TASKS, has_data, load_task
-from wavelens.project import Project
+from wavelens.project import Project, model_name
 from wavelens.settings import Params
 from wavelens.unattended.inbox import REASON, waiting_files
 from wavelens.unattended.state import State
@@ -62,7 +62,7 @@ def describe_status(status: Status) -> str:
         "Files: " + (", ".join(f"{n} {name}" for name, n in status["files"].items() if n) or "none")
     ]
     for task, model in status["models"].items():
-        name = task.replace("_", "-")
+        name = model_name(task)
         if model["champion"]:
             origin = "simulated" if model["simulated"] else "real"
             lines.append(
