@@ -74,4 +74,3 @@ plots:
   - reports/wave_height/training.csv: {x: epoch, y: validation_error}
   - reports/wave_height/test/heights.png
   - reports/internal_waves/training.csv: {x: epoch, y: validation_error}
-  - reports/internal_waves/test

@@ -26,4 +26,5 @@ def run_study(project: Project, params: Params, task: str, lock: IO[Any], apply:
         write_settings(project.params, task, best)
         return f"{summary}\nIt is now in params.yaml; `dvc repro` trains and registers it."
 
+    runs.close_abandoned_runs(project)
     return runs.run_as_flow(project, "tune", f"tune {task}", work)

@@ -53,7 +53,7 @@ def radar(
         seed=seed,
     )
     data = project.inbox if inbox else project.raw
-    truth = simulate_site(campaign, Params.load(project.params), data, project.raw / "truth")
+    truth = simulate_site(campaign, Params.load(project.params), data, project.truth)
     project.version_raw_data()
     print(
         f"Simulated {len(truth)} recordings from {truth.index[0]:%Y-%m-%d} to "

@@ -96,6 +96,11 @@ class Project:
     def inbox(self) -> Path:
         return self.root / "data" / "inbox"
 
+    @property
+    def truth(self) -> Path:
+        """What lay behind simulated data. No stage reads it."""
+        return self.root / "data" / "truth"
+
     def aside(self, why: str) -> Path:
         """Where files go that are "held", "rejected" or "unlabelled"."""
         return self.root / "data" / why

@@ -25,6 +25,14 @@ def test_a_run_ends_with_a_marked_champion_and_its_metrics(trained):
     ]
 
 
+def test_dvc_shows_the_metrics_and_plots(trained, tmp_path):
+    output = trained.run("dvc", "plots", "show", "--out", tmp_path)
+    output += trained.run("dvc", "metrics", "show")
+    assert "failed" not in output
+    assert "scatter_index" in output
+    assert "hs_buoy" in (tmp_path / "index.html").read_text()
+
+
 def test_stages_are_prefect_flows(trained):
     done = {run["name"] for run in prefect_list("flow_runs") if run["state_type"] == "COMPLETED"}
     assert {"validate wave_height", "extract wave_height", "register wave_height"} <= done

@@ -29,7 +29,7 @@ class Station:
         """Deliver new recordings, and return their labels without delivering those."""
         project = self.project
         campaign = Campaign(recordings=recordings, **campaign)
-        simulate_site(campaign, self.params, project.inbox, project.raw / "truth")
+        simulate_site(campaign, self.params, project.inbox, project.truth)
         (file,) = (project.inbox / "buoy").iterdir()
         labels = pd.read_csv(file, parse_dates=["time"])
         file.unlink()

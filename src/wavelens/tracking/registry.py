@@ -37,7 +37,9 @@ class Registry:
             self.client.delete_run(earlier.info.run_id)  # cut short
 
         tags = {"identity": identity, **{key: str(card[key]) for key in ("simulated", "data_hash")}}
-        with mlflow.start_run(experiment_id=experiment, tags=tags) as run:
+        with mlflow.start_run(
+            experiment_id=experiment, run_name=f"train {identity[:8]}", tags=tags
+        ) as run:
             params = [Param(key, str(value)) for key, value in card["settings"].items()]
             self.client.log_batch(run.info.run_id, list(_metrics(report)), params)
             mlflow.log_artifacts(str(report / "test"), "test")

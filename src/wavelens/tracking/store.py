@@ -17,6 +17,7 @@ from wavelens.locks import locked
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
+KIND = {"mlflow.experimentKind": "custom_model_development"}  # or its pages open on chat traces
 # Where MLflow keeps the absolute place of artifacts.
 LOCATIONS = (
     ("experiments", "artifact_location"),
@@ -63,7 +64,7 @@ def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
     if experiment := client.get_experiment_by_name(name):
         return str(experiment.experiment_id)
     location = None if USERS_URI else (home / ARTIFACTS / name).as_uri()
-    return str(client.create_experiment(name, location))
+    return str(client.create_experiment(name, location, KIND))
 
 
 def _create(home: Path) -> None:
