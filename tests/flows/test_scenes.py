@@ -15,6 +15,7 @@ from wavelens.unattended.state import State
 SCENE = "data/raw/sar/images/simulated_0_0000.tif"
 
 
+@pytest.mark.slow
 def test_a_project_with_only_scenes_trains_registers_and_segments(server, tmp_path):
     site = new_site(tmp_path)
     site.set({"internal_waves.epochs": 1, "internal_waves.crops_per_epoch": 200})

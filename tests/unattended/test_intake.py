@@ -119,7 +119,7 @@ def test_an_ingested_file_survives_an_old_checkout_and_garbage_collection(statio
     station.ingest()
     site.run("git", "checkout", "main", "--", "data/raw.dvc")
     site.run("dvc", "checkout", "--force", "data/raw.dvc")
-    site.run("dvc", "gc", "--all-commits", "--force")
+    site.run("dvc", "gc", "--all-commits", "--force", "--quiet")
     assert file.name not in station.names("data/raw")
     site.run("git", "checkout", "wavelens-history", "--", "data/raw.dvc")
     site.run("dvc", "checkout", "data/raw.dvc")
