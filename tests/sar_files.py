@@ -1,10 +1,8 @@
 """SAR files in their real formats, made up for tests."""
 
 import struct
-from pathlib import Path
 
 import numpy as np
-import pytest
 from pyproj import Geod
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
@@ -13,13 +11,6 @@ from wavelens.sar.rasters import write_geotiff
 
 GEOD = Geod(ellps="WGS84")
 PRODUCT = "S1A_IW_GRDH_1SDV_20190323T114517_20190323T114531_026465_02F6A1_ABCD"
-
-
-def real_file(pattern):
-    found = sorted((Path(__file__).parents[2] / "shared" / "data" / "sar").glob(pattern))
-    if not found:
-        pytest.skip(f"the real file {pattern} is not here")
-    return found[0]
 
 
 def speckle(shape, looks=30):

@@ -1,10 +1,8 @@
 """Seas with known answers, and files that hold them."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import pytest
 import xarray as xr
 
 from wavelens.cache import Cache
@@ -21,13 +19,6 @@ START = np.datetime64("2024-03-01T06:00:00", "ms")
 PAPER = Station(Site(), RadarSettings())
 SMALL = Station(Site(), RadarSettings(cells=64, frames=32))
 ROUGH = SeaState(hs=2.5, tp=8.5, direction=80, wind_direction=80)
-
-
-def real_data(name):
-    path = Path(__file__).parents[2] / "shared" / "data" / name
-    if not path.exists():
-        pytest.skip("the real files are not beside this checkout")
-    return path
 
 
 def plane_wave(kx, ky, omega, seconds, y, x):

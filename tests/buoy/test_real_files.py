@@ -1,14 +1,9 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
+from real_files import real_data
 
 from wavelens.buoy.labels import read_labels
 from wavelens.buoy.settings import BuoySettings
-
-FOLDER = Path(__file__).parents[3] / "shared" / "data" / "buoy"
-
-pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the real buoy files are not here")
 
 
 @pytest.mark.parametrize(
@@ -28,7 +23,9 @@ pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the real buoy files
     ],
 )
 def test_real_file_gives_its_known_labels_and_all_pass(name, count, highest, at):
-    labels, faults = read_labels([FOLDER / name], BuoySettings(timezone="Australia/Brisbane"))
+    labels, faults = read_labels(
+        [real_data("buoy") / name], BuoySettings(timezone="Australia/Brisbane")
+    )
     peak = labels.loc[labels["hs"].idxmax()]
     assert faults == []
     assert len(labels) == count
@@ -38,6 +35,6 @@ def test_real_file_gives_its_known_labels_and_all_pass(name, count, highest, at)
 
 
 def test_cdip_file_that_is_all_flagged_says_so():
-    labels, (fault,) = read_labels([FOLDER / "028p0_d24_rt.nc"], BuoySettings())
+    labels, (fault,) = read_labels([real_data("buoy") / "028p0_d24_rt.nc"], BuoySettings())
     assert labels.empty
     assert "all 7 of its heights are flagged bad" in fault.cause

@@ -21,9 +21,8 @@ def test_retraining_after_a_loss_of_gain_promotes_a_traceable_model(site):
     assert "Drift:" in output
     assert site.aliases() == {"champion": 2, "previous": 1}, output
 
-    run = prefect_list("flow_runs", flows={"name": {"any_": ["retrain"]}}, sort="START_TIME_DESC")[
-        0
-    ]
+    ours = {"tags": {"all_": [site.prefect_tag]}}
+    (run,) = prefect_list("flow_runs", flows={"name": {"any_": ["retrain"]}}, flow_runs=ours)
     children = prefect_list("flow_runs", flow_runs={"parent_flow_run_id": {"any_": [run["id"]]}})
     assert {"ingest", "train wave_height"} <= {child["name"] for child in children}
     summaries = prefect_list("artifacts", flow_runs={"id": {"any_": [c["id"] for c in children]}})

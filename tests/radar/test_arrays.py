@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from seas import SMALL, START, read_records, real_data, record_of, simulated
+from real_files import real_data
+from seas import SMALL, START, read_records, record_of, simulated
 
 from wavelens.radar.extraction import points_of
 from wavelens.radar.settings import ArrayGeometry

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from seas import START, plane_wave, read_records, real_data, record_of, sequence_of
+from real_files import real_data
+from seas import START, plane_wave, read_records, record_of, sequence_of
 
 from wavelens.radar.extraction import points_of
 from wavelens.radar.sequence import ImageSequence

@@ -7,7 +7,8 @@ import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from seas import START, read_records, real_data
+from real_files import real_data
+from seas import START, read_records
 
 from wavelens.cache import Cache
 from wavelens.files import list_files

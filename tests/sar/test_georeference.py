@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 import rasterio
-from sar_files import GEOD, control_points, north_up, real_file, swath
+from real_files import real_data
+from sar_files import GEOD, control_points, north_up, swath
 
 from wavelens.sar.georeference import WGS84, ControlPoints, MapGrid
 from wavelens.sar.sentinel1 import read_product
@@ -18,7 +19,7 @@ def test_positions_between_control_points_land_within_a_model_pixel(origin):
 
 
 def test_real_control_points_are_met():
-    with rasterio.open(real_file("s1_iw_vv_gcps.tiff")) as raster:
+    with rasterio.open(real_data("sar/s1_iw_vv_gcps.tiff")) as raster:
         points, crs = raster.gcps
     table = np.array([(p.col, p.row, p.x, p.y) for p in points])
     located = ControlPoints(crs, points).locate(table[:, :2])
@@ -26,7 +27,7 @@ def test_real_control_points_are_met():
 
 
 def test_a_real_product_has_ten_metre_pixels():
-    product = read_product(real_file("S1B_*.SAFE"))
+    product = read_product(real_data("sar/S1B_*.SAFE"))
     assert product.time.isoformat() == "2021-04-01T05:26:23.794457+00:00"
     sizes_m = ControlPoints(WGS84, product.control_points).pixel_size_m(FULL_SHAPE)
     assert sizes_m == pytest.approx((10, 10), rel=0.03)

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from rasterio.control import GroundControlPoint
-from sar_files import PRODUCT, real_file, speckle, swath, utm, write_envisat, write_safe, write_tiff
+from real_files import real_data
+from sar_files import PRODUCT, speckle, swath, utm, write_envisat, write_safe, write_tiff
 
 from wavelens.errors import BadFileError
 from wavelens.sar.scene import read_scene, scene_name
@@ -158,6 +159,6 @@ def test_a_small_file_that_claims_to_be_vast_is_refused(tmp_path):
 
 
 def test_a_real_zero_border_is_no_data():
-    scene = read_scene(real_file("s1_iw_vv_gcps.tiff"), 300)
+    scene = read_scene(real_data("sar/s1_iw_vv_gcps.tiff"), 300)
     assert 0.005 < np.isnan(scene.pixels).mean() < 0.1
     assert np.nanmin(scene.pixels) > 0

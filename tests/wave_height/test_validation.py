@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from seas import SMALL, dataset_of, read_records, real_data, record_of, simulated
+from real_files import real_data
+from seas import SMALL, dataset_of, read_records, record_of, simulated
 
 from wavelens.cache import Cache
 from wavelens.errors import WavelensError

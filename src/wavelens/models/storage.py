@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from wavelens.errors import BadFileError
@@ -24,6 +22,8 @@ class StoredModel:
     weights: dict[str, Tensor]
 
     def save(self, folder: Path) -> None:
+        from safetensors.torch import save_file  # late, so that training needs only PyTorch
+
         folder.mkdir(parents=True, exist_ok=True)
         card = {"format_version": FORMAT_VERSION, **self.card}
         (folder / CARD).write_text(json.dumps(card, indent=2) + "\n", encoding="utf-8")
@@ -32,6 +32,9 @@ class StoredModel:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        from safetensors import SafetensorError
+        from safetensors.torch import load_file
+
         try:
             card = json.loads((folder / CARD).read_bytes())
             version = card.pop("format_version")

@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -14,6 +12,8 @@ Scores = list[list[float]]  # the loss and the validation error of each finished
 
 
 def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, scores: Scores) -> None:
+    from safetensors.torch import save_file  # late, so that the loop needs only PyTorch
+
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     for name, weight in network.named_parameters():
         tensors |= {f"{name}/{key}": value for key, value in optimiser.state[weight].items()}
@@ -27,6 +27,9 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, scores
 
 def restore_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> Scores:
     """With no whole checkpoint, changes nothing and returns no epochs."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
     try:
         tensors = load_file(path)
     except (FileNotFoundError, SafetensorError):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from wavelens.radar.formats import netcdf
 from wavelens.radar.formats.source import Station
 from wavelens.radar.polar import PolarGrid, resampler
 from wavelens.radar.sequence import Array, ImageSequence, zone_axes
@@ -78,5 +77,7 @@ class Recording:
         axes: dict[str, Array],
         attributes: dict[str, str | int],
     ) -> None:
+        from wavelens.radar.formats import netcdf  # late, so that simulating needs no netCDF4
+
         path = folder / f"{self.start.astype('M8[s]').item():%Y%m%dT%H%M%S}_{ending}.nc"
         netcdf.write(path, images, self.start, self.seconds, axes, attributes)

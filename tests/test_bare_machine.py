@@ -1,0 +1,32 @@
+import subprocess
+import sys
+
+SCRIPT = """
+import sys
+absent = "netCDF4 rasterio safetensors msgpack xxhash rich pydantic prefect mlflow dvc optuna"
+sys.modules.update(dict.fromkeys([*absent.split(), "pandera"]))
+
+from dataclasses import replace
+import numpy as np
+import wavelens.models.smla
+from wavelens.radar.extraction import extract
+from wavelens.radar.formats.source import Station
+from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
+from wavelens.radar.simulator.climate import SeaState
+from wavelens.radar.simulator.recording import Recording
+from wavelens.wave_height.settings import PRESETS
+from wavelens.wave_height.train import train
+
+station, settings = Station(Site(), RadarSettings(cells=32, frames=16)), ExtractSettings()
+records = []
+for hs in (1, 2, 3, 4):
+    recording = Recording(np.datetime64(0, "s"), SeaState(hs=hs, tp=8, direction=90), station, (0,))
+    records.append(extract(recording.sequence(2), settings) | {"hs": hs})
+_, history = train(records, records, replace(PRESETS["default"], epochs=20), station, settings)
+assert history[-1].loss < history[0].loss / 2
+"""
+
+
+def test_physics_and_training_need_only_pytorch_and_scipy():
+    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
