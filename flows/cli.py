@@ -35,5 +35,7 @@ def main() -> None:
     collect_garbage_rarely()
     try:
         app()
-    except (WavelensError, OSError, sqlite3.OperationalError) as error:
+    except (WavelensError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except sqlite3.OperationalError as error:
+        sys.exit(f"Error: a database failed ({error}). Is the disk full, or the project read-only?")

@@ -1,5 +1,6 @@
 """Work as Prefect flow runs, linked under one another across processes."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,10 @@ from wavelens.errors import WavelensError
 from wavelens.project import Project
 
 PARENT = "WAVELENS_PARENT_RUN"
+
+# These warn whenever they still have something to send at exit, and then send it.
+for _sender in ("EventsWorker", "APILogWorker"):
+    logging.getLogger(_sender).setLevel(logging.ERROR)
 
 
 def summarised(name: str, work: Callable[[], str]) -> Any:
