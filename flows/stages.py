@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from wavelens.cache import file_stamp
-from wavelens.errors import WavelensError
+from wavelens.errors import TooLittleDataError, WavelensError
 from wavelens.files import list_files
-from wavelens.pipeline.task import has_data
+from wavelens.pipeline.task import TASKS, has_data
 from wavelens.project import Project
 
 from .server import prefect_server
@@ -62,6 +62,11 @@ def run_stage(project: Project, name: str, task: str | None) -> str:
     for output in outputs:
         (output.parent if output.suffix else output).mkdir(parents=True, exist_ok=True)
     if task and not has_data(project, task):
+        if not any(has_data(project, other) for other in TASKS):
+            raise TooLittleDataError(
+                "There is nothing to train on. Put recordings in data/raw/radar, or images and "
+                "their masks in data/raw/sar, or run `wavelens simulate`."
+            )
         for output in outputs:
             file = output if output.suffix else output / "no-data.txt"  # DVC warns of empty folders
             file.write_text(EMPTY_FILES[file.suffix])

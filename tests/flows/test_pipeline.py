@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from seas import PAPER, dataset_of, simulated
-from sites import Site, prefect_list, ran
+from sites import Site, new_site, prefect_list, ran
 
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
 TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]
@@ -128,3 +128,7 @@ def test_too_little_data_stops_the_run(site):
     (site / "data/raw/buoy").mkdir()
     (site / "data/raw/buoy/a.csv").write_text("time,hs\n2021-07-01T00:00Z,1.5\n")
     assert "Only 1 recordings have a label within 30 minutes" in site.repro(fails=True)
+
+
+def test_an_empty_project_says_what_it_needs(tmp_path):
+    assert "nothing to train on" in new_site(tmp_path).repro(fails=True)
