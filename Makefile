@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-slow lint pins
+.PHONY: demo test test-slow servers lint pins benchmarks gpu
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
@@ -18,6 +18,19 @@ test: lint
 
 test-slow: $(VENV)/.installed
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
+
+# PostgreSQL, an S3 server and Compose, for the tests that otherwise skip.
+servers: build/servers/bin/weed
+build/servers/bin/weed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/servers --channel conda-forge \
+		postgresql=18 seaweedfs=4.18 docker-compose=5
+
+benchmarks: $(VENV)/.installed
+	$(BIN)/python -m benchmarks
+
+# With whatever Python has PyTorch and SciPy: nothing is installed.
+gpu:
+	PYTHONPATH=src $(PYTHON) -m benchmarks networks
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

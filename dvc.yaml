@@ -1,7 +1,11 @@
 # The pipeline. Each stage is a Prefect flow; `dvc repro` runs those whose inputs changed.
+vars:
+  # The link in .wavelens/bin serves where no environment is activated.
+  - wavelens: env PATH="$PATH:$DVC_ROOT/.wavelens/bin" wavelens
+
 stages:
   validate:
-    cmd: wavelens stage validate
+    cmd: ${wavelens} stage validate
     deps: [.wavelens-version, data/raw]  # whole, because DVC restores no empty subfolder
     params: [site, data, radar, buoy]
     outs:
@@ -10,23 +14,23 @@ stages:
       - reports/validate
 
   extract:
-    cmd: wavelens stage extract
+    cmd: ${wavelens} stage extract
     deps: [.wavelens-version, data/processed/recordings]
-    params: [site.antenna_height_m, radar, extract]
+    params: [site, radar, extract]
     outs:
-      - data/processed/points
+      - data/processed/sequences
       - reports/extract
 
   match:
-    cmd: wavelens stage match
-    deps: [.wavelens-version, data/processed/points, data/processed/labels]
+    cmd: ${wavelens} stage match
+    deps: [.wavelens-version, data/processed/sequences, data/processed/labels]
     params: [site, radar, extract, data, match, split]
     outs:
       - data/processed/wave_height
       - reports/match
 
   pair:
-    cmd: wavelens stage pair
+    cmd: ${wavelens} stage pair
     deps: [.wavelens-version, data/raw]
     params: [data.allow_mixed]
     outs:
@@ -37,7 +41,7 @@ stages:
   train:
     foreach: &tasks [wave_height, internal_waves]
     do:
-      cmd: wavelens stage train ${item}
+      cmd: ${wavelens} stage train ${item}
       deps: [.wavelens-version, "data/processed/${item}"]
       params: ["${item}"]
       outs:
@@ -47,7 +51,7 @@ stages:
   evaluate:
     foreach: *tasks
     do:
-      cmd: wavelens stage evaluate ${item}
+      cmd: ${wavelens} stage evaluate ${item}
       deps: [.wavelens-version, "models/${item}", "data/processed/${item}"]
       outs:
         - reports/${item}/test
@@ -57,12 +61,13 @@ stages:
   register:
     foreach: *tasks
     do:
-      cmd: wavelens stage register ${item}
+      cmd: ${wavelens} stage register ${item}
       deps: [.wavelens-version, "models/${item}", "reports/${item}/metrics.json"]
       params: [promotion]
       outs:
         # Uncached, or DVC would restore it from an earlier run and skip the registry.
         - reports/${item}/registration.json: {cache: false}
+        - reports/${item}/report.html
 
 plots:
   - reports/wave_height/test/predictions.csv:

@@ -54,6 +54,7 @@ wave_height:
   features: null
   attention: null  # residual or offset
   qk_norm: null
+  members: null
   epochs: null
   batch_size: null
   learning_rate: null
@@ -85,12 +86,12 @@ tune:
   # Any of a task's settings can be searched, such as learning_rate: [0.001, 0.003].
   wave_height:
     cpu:
-      points: [32, 64, 128, 256]
+      points: [16, 32, 64, 128]
       heads: [1, 2, 4]
-      width: [32, 48, 64]
+      width: [16, 32, 48]
       blocks: [1, 2]
     gpu:
-      points, heads, width, blocks: [[256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
+      points, heads, width, blocks: [[32, 2, 32, 1], [256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
   internal_waves:
     cpu:
       width: [12, 16, 24]
@@ -111,3 +112,6 @@ retrain:
   timeout_min: 360
   stale_radar_hours: 24
   stale_buoy_hours: 168
+
+cluster:
+  dask_address: null  # a scheduler, such as tcp://10.0.0.5:8786, for extraction, scenes and trials

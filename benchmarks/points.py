@@ -52,7 +52,7 @@ def in_memory(files: list[Path]) -> None:
         return spectrum.split(PARAMS.extract.min_omega_rad_s)[1].strongest(COUNT)[:, 3]
 
     def whole_record(sequence):
-        return extract(sequence, PARAMS.extract)
+        return extract(sequence, PARAMS.extract, PARAMS.site.depth_m)
 
     np.testing.assert_allclose(points(sequences[0]), plain(sequences[0]), rtol=1e-3)
     seconds = {method: [] for method in (plain, points, whole_record)}

@@ -22,7 +22,7 @@ FAULTS = [""] * 600 + [*RUINOUS, *REPAIRABLE] * 45
 
 def quality(case: tuple[Recording, int]) -> int:
     recording, zone = case
-    return judge(extract(recording.sequence(zone), PARAMS.extract), PARAMS.site.depth_m).quality
+    return judge(extract(recording.sequence(zone), PARAMS.extract, PARAMS.site.depth_m)).quality
 
 
 def main() -> None:

@@ -6,14 +6,15 @@ import sys
 import time
 import webbrowser
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 
 from wavelens.errors import WavelensError
+from wavelens.extras import require_extra
 from wavelens.project import Project
-from wavelens.tracking import store
-from wavelens.tracking.studies import JOURNAL
+from wavelens.tracking import dashboard, store
+from wavelens.tracking.local import USERS_URI
+from wavelens.tracking.servers import TRACKING, server_url, without_password
 
 from .server import prefect_server
 from .tether import tethered
@@ -24,15 +25,19 @@ USUAL_PORTS = {"MLflow": 5000, "Optuna": 8080}
 
 def show_dashboards(project: Project, browser: bool) -> None:
     """Until interrupted."""
+    require_extra("dashboards", "`wavelens ui`")
     log_path = project.state / "dashboards.log"
     with prefect_server(project.state / "prefect"), log_path.open("w") as log, ExitStack() as stack:
-        environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        environment = os.environ | {
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+            # Not as an argument, which every user of the machine could read.
+            "MLFLOW_BACKEND_STORE_URI": server_url(TRACKING) or store.local_uri(project.home),
+        }
         options = {"cwd": project.home, "env": environment, "stdout": log, "stderr": log}
-        urls = {"MLflow": store.USERS_URI or ""}
+        urls = {"MLflow": without_password(USERS_URI or "")}
         servers = []
-        for name, (program, *arguments) in _commands(project).items():
+        for name, command in _commands(project).items():
             port = _free_port(USUAL_PORTS[name])
-            command = [str(Path(sys.executable).with_name(program)), *arguments]
             command += ["--host", HOST, "--port", str(port)]
             servers.append(stack.enter_context(tethered(command, **options)))
             urls[name] = f"http://{HOST}:{port}"
@@ -57,12 +62,17 @@ def show_dashboards(project: Project, browser: bool) -> None:
 
 def _commands(project: Project) -> dict[str, list[str]]:
     store.open_store(project.home)
-    (project.home / JOURNAL).touch()
-    commands = {"Optuna": ["optuna-dashboard", JOURNAL, "--storage-class", "JournalFileStorage"]}
-    uri = store.USERS_URI or store.local_uri(project.home)
-    if not uri.startswith("http"):  # or it is served already
-        options = ["--backend-store-uri", uri, "--workers", "1", "--no-serve-artifacts"]
-        commands["MLflow"] = ["mlflow", "server", *options]
+    commands = {"Optuna": [sys.executable, "-m", dashboard.__name__]}
+    if not (USERS_URI or "").startswith("http"):  # or it is served already
+        commands["MLflow"] = [
+            sys.executable,
+            "-m",
+            "mlflow",
+            "server",
+            "--workers",
+            "1",
+            "--no-serve-artifacts",
+        ]
     return commands
 
 

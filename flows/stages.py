@@ -10,6 +10,7 @@ from wavelens.files import list_files
 from wavelens.pipeline.task import TASKS, has_data
 from wavelens.project import Project
 
+from .cluster import on_cluster
 from .server import prefect_server
 
 
@@ -29,7 +30,7 @@ STAGES = {
         ("radar", "buoy"),
     ),
     "extract": Stage(
-        "pipeline.prepare", ("data/processed/points", "reports/extract"), "wave_height"
+        "pipeline.prepare", ("data/processed/sequences", "reports/extract"), "wave_height"
     ),
     "match": Stage(
         "pipeline.prepare", ("data/processed/wave_height", "reports/match"), "wave_height"
@@ -42,7 +43,9 @@ STAGES = {
     ),
     "train": Stage("pipeline.stages", ("models/{task}", "reports/{task}/training.csv")),
     "evaluate": Stage("pipeline.stages", ("reports/{task}/test", "reports/{task}/metrics.json")),
-    "register": Stage("pipeline.stages", ("reports/{task}/registration.json",)),
+    "register": Stage(
+        "pipeline.stages", ("reports/{task}/registration.json", "reports/{task}/report.html")
+    ),
     # The steps of retraining that come before and after the pipeline.
     "ingest": Stage("unattended.intake"),
     "publish": Stage("unattended.intake"),
@@ -50,6 +53,7 @@ STAGES = {
 EMPTY_FILES = {
     ".json": "{}\n",
     ".csv": "epoch,loss,validation_error\n",
+    ".html": "<!doctype html><title>No data</title><p>This task has no data.\n",
     ".txt": "This task has no data.\n",
 }
 
@@ -61,6 +65,8 @@ def run_stage(project: Project, name: str, task: str | None) -> str:
     outputs = [project.root / output.format(task=task) for output in stage.outputs]
     for output in outputs:
         (output.parent if output.suffix else output).mkdir(parents=True, exist_ok=True)
+    if stage.raw:
+        project.unlink_editable_files()  # which `dvc repro` has just linked, if any changed
     if task and not has_data(project, task):
         if not any(has_data(project, other) for other in TASKS):
             raise TooLittleDataError(
@@ -78,7 +84,9 @@ def run_stage(project: Project, name: str, task: str | None) -> str:
         inputs = [project.params, *(project.raw / folder for folder in stage.raw)]
         before = _stamps(inputs)
         function = getattr(import_module(f"wavelens.{stage.module}"), name)
-        summary: str = function(project, Params.load(project.params), *arguments)
+        params = Params.load(project.params)
+        with on_cluster(project, params.cluster.dask_address):
+            summary: str = function(project, params, *arguments)
         # DVC hashes a stage's inputs afterwards, and would take this output for theirs.
         if outputs and _stamps(inputs) != before:
             raise WavelensError(f"The inputs of {name} changed while it ran. Run it again.")

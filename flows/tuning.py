@@ -11,6 +11,7 @@ from wavelens.settings.editing import write_settings
 
 from . import runs
 from .children import Children
+from .cluster import on_cluster
 
 
 def run_study(project: Project, params: Params, task: str, lock: IO[Any], apply: bool) -> str:
@@ -20,7 +21,8 @@ def run_study(project: Project, params: Params, task: str, lock: IO[Any], apply:
         Children(project, lock, runs.under_this_run()).dvc(
             "repro", "--quiet", TASKS[task].dataset_stage
         )
-        summary, best = tune(project, params, task)
+        with on_cluster(project, params.cluster.dask_address):
+            summary, best = tune(project, params, task)
         if not apply:
             return f"{summary}\nAdd --apply to write it into params.yaml."
         write_settings(project.params, task, best)

@@ -37,7 +37,7 @@ def simulated(sea=ROUGH, zone=2, station=SMALL, seed=0, fault=""):
 
 
 def record_of(sequence, **changes):
-    return extract(replace(sequence, **changes), ExtractSettings())
+    return extract(replace(sequence, **changes), ExtractSettings(), Site().depth_m)
 
 
 def dataset_of(sequence):

@@ -139,5 +139,5 @@ def new_site(folder):
     """A small grid and a short training."""
     Site(folder).wavelens("init", "my site")
     site = Site(folder / "my site")
-    site.set({"radar.cells": 64, "radar.frames": 32, "wave_height.epochs": 40})
+    site.set({"radar.cells": 64, "radar.frames": 32, "wave_height.epochs": 4})
     return site

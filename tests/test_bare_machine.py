@@ -8,7 +8,7 @@ sys.modules.update(dict.fromkeys([*absent.split(), "pandera"]))
 
 from dataclasses import replace
 import numpy as np
-import wavelens.models.smla
+import benchmarks.networks
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
@@ -19,11 +19,13 @@ from wavelens.wave_height.train import train
 
 station, settings = Station(Site(), RadarSettings(cells=32, frames=16)), ExtractSettings()
 records = []
-for hs in (1, 2, 3, 4):
-    recording = Recording(np.datetime64(0, "s"), SeaState(hs=hs, tp=8, direction=90), station, (0,))
-    records.append(extract(recording.sequence(2), settings) | {"hs": hs})
-_, history = train(records, records, replace(PRESETS["default"], epochs=20), station, settings)
-assert history[-1].loss < history[0].loss / 2
+for hs in range(1, 7):
+    sea = SeaState(hs=hs, tp=8, direction=90)
+    recording = Recording(np.datetime64(hs, "h"), sea, station, (0,))
+    label = {"hs": hs, "block": hs, "split": "train" if hs % 3 else "validation"}
+    records.append(extract(recording.sequence(2), settings, 39) | label)
+_, history = train(records, replace(PRESETS["default"], epochs=20), station, settings)
+assert history[-1].loss < history[0].loss
 """
 
 

@@ -1,22 +1,21 @@
 """Commands that turn the files named into one output, inside a project or outside."""
 
 import sys
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from wavelens.errors import Fault, WavelensError
-from wavelens.files import list_files
-from wavelens.project import Project
+from wavelens.errors import WavelensError
+from wavelens.files import list_files, write_csv
 from wavelens.qartod import FAIL, SUSPECT
 
 if TYPE_CHECKING:
-    from wavelens.cache import Cache
-    from wavelens.settings import Params
+    from wavelens.api import Workspace
 
 app = typer.Typer()
 
@@ -40,15 +39,10 @@ def labels(
     date_order: Annotated[str | None, Option(help="day-first or month-first.")] = None,
 ) -> None:
     """Turn buoy files into one clean table."""
-    from wavelens.buoy.labels import read_labels
-    from wavelens.files import write_csv
-
     inputs = _inputs(files, out, ".csv")
-    params = _params(
-        {"buoy.timezone": timezone, "buoy.station": station, "buoy.date_order": date_order}
-    )
-    table, faults = read_labels(inputs, params.buoy)
-    _report(faults, len(table), "labels")
+    given = {"buoy.timezone": timezone, "buoy.station": station, "buoy.date_order": date_order}
+    with _workspace(given) as workspace:
+        table = workspace.labels(inputs)
     write_csv(table, out)
     print(f"Wrote {len(table)} labels to {out}{_flagged(table.quality)}.")
 
@@ -60,20 +54,17 @@ def points(
     count: Annotated[
         int | None, Option(min=1, help="Points per sequence. By default, extract.points.")
     ] = None,
+    gpu: Annotated[bool, Option("--gpu", help="Transform in batches on a GPU.")] = False,
     cell_size: CellSize = None,
     rotation_time: RotationTime = None,
     axes: Axes = None,
 ) -> None:
     """Extract the strongest spectral points of each sequence."""
-    from wavelens.radar.archive import Archive
     from wavelens.radar.tables import write_points
 
-    params = _params(_geometry(cell_size, rotation_time, axes))
-    settings = replace(params.extract, points=count or params.extract.points)
-    archive = Archive(params.station, _cache())
-    sources = archive.sources(_inputs(paths, out, ".parquet"))
-    written = write_points((record for _, record in archive.extract(sources, settings)), out)
-    _report(archive.faults, written, "sequences")
+    inputs = _inputs(paths, out, ".parquet")
+    with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
+        written = write_points(workspace.point_records(inputs, count, gpu), out)
     print(f"Wrote the points of {written} sequences to {out}.")
 
 
@@ -85,25 +76,21 @@ def predict(
     per_zone: Annotated[
         bool, Option("--per-zone", help="A row per zone, not per recording.")
     ] = False,
+    spectrum: Annotated[
+        bool, Option("--spectrum", help="Add the directional spectrum, to a .nc file.")
+    ] = False,
     cell_size: CellSize = None,
     rotation_time: RotationTime = None,
     axes: Axes = None,
 ) -> None:
-    """Estimate the wave height of each recording."""
-    from wavelens.pipeline.models import find_model
-    from wavelens.wave_height import predict as prediction
-    from wavelens.wave_height.model import HeightModel
+    """Estimate each recording's wave height, period, direction and current."""
     from wavelens.wave_height.output import write_predictions
 
-    inputs = _inputs(paths, out, ".csv", ".nc")
-    params = _params(_geometry(cell_size, rotation_time, axes))
-    estimator = HeightModel.of(find_model(Project.find(), "wave_height", model))
-    table, faults = prediction.predict(
-        inputs, estimator.reading(params.radar.arrays), _cache(), per_zone
-    )
-    _report(faults, len(table), "recordings")
+    inputs = _inputs(paths, out, *([".nc"] if spectrum else [".csv", ".nc"]))
+    with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
+        table = workspace.predict(inputs, model, per_zone=per_zone, spectra=spectrum)
     write_predictions(table, out)
-    for reason, count in table.reason[table.hs.isna()].value_counts().head(3).items():
+    for reason, count in table.reason[table.quality == FAIL].value_counts().head(3).items():
         print(f"No height for {count}: {reason}.", file=sys.stderr)
     mark = " Simulated data is behind them." if table.simulated.any() else ""
     print(f"Wrote {len(table)} rows to {out}{_flagged(table.quality)}.{mark}")
@@ -117,13 +104,8 @@ def segment(
     pixel_size: Annotated[float | None, Option(help="Of plain images, in metres.")] = None,
 ) -> None:
     """Find the internal waves in SAR scenes: masks, probabilities, crest lines and overlays."""
-    from wavelens.internal_waves import segment as segmentation
-    from wavelens.pipeline.models import find_model
-    from wavelens.sar.scene import list_scenes
-
-    detector = find_model(Project.find(), "internal_waves", model)
-    summary, faults = segmentation.segment(list_scenes(scenes), detector, out, pixel_size)
-    _report(faults, len(summary), "scenes")
+    with _workspace({}) as workspace:
+        summary = workspace.segment(scenes, out, model, pixel_size_m=pixel_size)
     mark = " The model learnt from simulated scenes." if summary.simulated.any() else ""
     print(f"Wrote {summary.crests.sum()} crests of {len(summary)} scenes to {out}.{mark}")
 
@@ -137,14 +119,9 @@ def draw(
     axes: Axes = None,
 ) -> None:
     """Draw the first recording: a frame of each zone, its spectrum and its quality."""
-    from wavelens.radar import picture
-    from wavelens.radar.archive import Archive
-
-    params = _params(_geometry(cell_size, rotation_time, axes))
-    archive = Archive(params.station, _cache())
-    sources = archive.sources(_inputs(paths, out, ".png"))
-    _report(archive.faults, len(sources), "recordings")
-    picture.draw(sources, params.station, params.extract, out)
+    inputs = _inputs(paths, out, ".png")
+    with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
+        workspace.draw(inputs, out)
     print(f"Wrote {out}.")
 
 
@@ -164,28 +141,15 @@ def _geometry(
     return {f"radar.arrays.{name}": value for name, value in given.items()}
 
 
-def _params(overrides: dict[str, Any]) -> "Params":
-    from wavelens.settings import Params
+@contextmanager
+def _workspace(settings: dict[str, Any]) -> "Iterator[Workspace]":
+    from wavelens.api import Workspace
 
-    project = Project.find()
-    return Params.load(project.params if project else None, overrides)
+    from ..cluster import on_cluster
 
-
-def _cache() -> "Cache":
-    from wavelens.cache import Cache
-
-    project = Project.find()
-    return Cache(project.cache if project else None)
-
-
-def _report(faults: list[Fault], results: int, what: str) -> None:
-    """Bad files do not stop the good ones, but with no result at all the command fails."""
-    for fault in faults:
-        print(fault, file=sys.stderr)
-    if not results:
-        if not faults:
-            raise WavelensError(f"Found no {what}.")
-        raise typer.Exit(1)
+    workspace = Workspace(settings=settings, notify=partial(print, file=sys.stderr))
+    with on_cluster(workspace.project, workspace.params.cluster.dask_address):
+        yield workspace
 
 
 def _flagged(quality: Iterable[int]) -> str:

@@ -16,6 +16,10 @@ class DiskFullError(WavelensError):
     """Work has paused before the disk fills."""
 
 
+class NoChampionError(WavelensError):
+    """No model has been promoted yet."""
+
+
 class TrainingError(WavelensError):
     """These settings do not train."""
 

@@ -1,4 +1,4 @@
-"""One function over many items, on all cores."""
+"""One function over many items, on all cores or on a cluster."""
 
 import multiprocessing
 import os
@@ -8,9 +8,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -23,6 +27,17 @@ Result = TypeVar("Result")
 
 WORTH_WORKERS_S = 2.0  # starting them can take half of this
 BATCH_S = 0.05  # long enough to hide the cost of sending a batch
+CLUSTER_BATCH_S = 1.0  # the same, of a task that Prefect records
+
+
+class Cluster(Protocol):
+    def workers(self) -> int: ...
+
+    def submit(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Start the work, and return what waits for its result."""
+
+
+CLUSTER: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 
 def usable_cores() -> int:
@@ -30,44 +45,73 @@ def usable_cores() -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    description: str,
+    uses_all_cores: bool = False,
 ) -> Iterator[Result]:
-    """Yield the results in order, holding only a few at a time. Short jobs stay in this process."""
+    """Yield the results in order, holding only a few at a time. Short jobs stay in this process.
+
+    Only a cluster can speed up a function that `uses_all_cores` by itself.
+    """
     _keep_freed_memory()
-    return track(_results(function, items), description, len(items))
+    workers = 1 if uses_all_cores else usable_cores()
+    return track(_results(function, items, workers), description, len(items))
 
 
-def _results(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def _results(
+    function: Callable[[Item], Result], items: Sequence[Item], cores: int
+) -> Iterator[Result]:
     for done, item in enumerate(items, start=1):
         started = time.perf_counter()
         result = function(item)
         took_s = time.perf_counter() - started
         yield result
-        rest = len(items) - done
+        rest, cluster = len(items) - done, CLUSTER.get()
         # The first item also pays for imports and tables, so it says little about the rest.
         telling = done > 1 or took_s > WORTH_WORKERS_S
-        if telling and min(rest, usable_cores()) > 1 and took_s * rest > WORTH_WORKERS_S:
-            yield from in_workers(
-                function, items[done:], min(rest, usable_cores()), batch=int(BATCH_S / took_s) + 1
-            )
+        if telling and rest > 1 and (cluster or cores > 1) and took_s * rest > WORTH_WORKERS_S:
+            batch = int((CLUSTER_BATCH_S if cluster else BATCH_S) / took_s) + 1
+            yield from in_workers(function, items[done:], min(rest, cores), batch)
             return
 
 
 def in_workers(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int, batch: int = 1
 ) -> Iterator[Result]:
+    """On the cluster if there is one, or else in this many processes."""
+    cluster = CLUSTER.get()
+    pending: deque[Callable[[], list[Result]]] = deque()
+    with nullcontext(cluster) if cluster else _processes(workers, function) as pool:
+        ahead = 8 * pool.workers()
+        for first in range(0, len(items), batch):
+            pending.append(pool.submit(partial(_run_batch, function, items[first : first + batch])))
+            if len(pending) > ahead:
+                yield from pending.popleft()()
+        while pending:
+            yield from pending.popleft()()
+
+
+@dataclass(frozen=True)
+class _Processes:
+    pool: ProcessPoolExecutor
+    count: int
+
+    def workers(self) -> int:
+        return self.count
+
+    def submit(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        return self.pool.submit(work).result
+
+
+@contextmanager
+def _processes(count: int, function: object) -> Iterator[Cluster]:
     # Forking saves every worker its imports, but is safe only while there is a single thread.
     forkable = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forkable else "spawn")
-    pending: deque[Future[list[Result]]] = deque()
-    with ProcessPoolExecutor(workers, context, _prepare_worker, (function,)) as pool:
+    with ProcessPoolExecutor(count, context, _prepare_worker, (function,)) as pool:
         try:
-            for first in range(0, len(items), batch):
-                pending.append(pool.submit(_run_batch, function, items[first : first + batch]))
-                if len(pending) > 8 * workers:
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
+            yield _Processes(pool, count)
         except BrokenProcessPool as error:
             raise WavelensError("A worker died, probably for lack of memory.") from error
         except BaseException:

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import sysconfig
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +13,11 @@ from typing import Self
 
 from wavelens import __version__
 from wavelens.errors import WavelensError
+from wavelens.files import list_files, replacing
 
 TEMPLATE = Path(__file__).parent / "template"
 DATA_FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
+EDITABLE = ("buoy", "sar/masks")
 VERSION_FILE = ".wavelens-version"
 UNVERSIONED = (
     *("/.wavelens/", "/mlartifacts/", "/mlflow.db*", "/optuna.journal*", "/dvc_plots/", "/series/"),
@@ -25,6 +29,8 @@ DVC_CONFIG = """\
 [core]
     analytics = false
     check_update = false
+[cache]
+    type = "hardlink,copy"
 """
 
 
@@ -38,9 +44,9 @@ class Project:
     root: Path
 
     @classmethod
-    def find(cls) -> Self | None:
-        """The project around the working directory, if there is one."""
-        for folder in (Path.cwd(), *Path.cwd().parents):
+    def find(cls, start: Path = Path()) -> Self | None:
+        """The project around a folder, if there is one."""
+        for folder in (start.resolve(), *start.resolve().parents):
             if (folder / VERSION_FILE).is_file():
                 project = cls(folder)
                 project.stamp_version()
@@ -155,6 +161,21 @@ class Project:
         stamp = self.root / VERSION_FILE
         if not stamp.exists() or stamp.read_text(encoding="utf-8").strip() != __version__:
             stamp.write_text(f"{__version__}\n", encoding="utf-8")
+        self._link_command()
+
+    def _link_command(self) -> None:
+        """dvc.yaml looks here last, so `dvc repro` works with no environment activated."""
+        link, command = (
+            self.state / "bin" / "wavelens",
+            Path(sysconfig.get_path("scripts"), "wavelens"),
+        )
+        if (
+            command.exists()
+            and link.resolve() != command.resolve()
+            and os.access(self.home, os.W_OK)
+        ):
+            with replacing(link) as scratch:
+                scratch.symlink_to(command)
 
     def make_data_folders(self) -> None:
         for parent in (self.raw, self.inbox):
@@ -164,6 +185,16 @@ class Project:
     def version_raw_data(self) -> None:
         self.make_data_folders()
         self.dvc("add", "data/raw")
+        self.unlink_editable_files()
+
+    def unlink_editable_files(self) -> None:
+        """DVC's cache holds hard links to data/raw. Loggers append to buoy files and people paint
+        over masks, which would change the cached version too; so those get copies."""
+        for file in list_files([self.raw / name for name in EDITABLE], missing_ok=True):
+            if not file.is_symlink() and (status := file.stat()).st_nlink > 1:
+                with replacing(file) as scratch:
+                    shutil.copyfile(file, scratch)
+                    os.utime(scratch, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def is_reproduced(self) -> bool:
         """Whether `dvc repro` would find nothing to do."""

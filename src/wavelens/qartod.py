@@ -3,3 +3,4 @@
 PASS = 1
 SUSPECT = 3
 FAIL = 4
+NAMES = {PASS: "pass", SUSPECT: "suspect", FAIL: "fail"}

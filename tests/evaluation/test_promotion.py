@@ -60,3 +60,9 @@ def test_only_examples_that_both_can_be_judged_on_count():
 def test_a_simulated_model_never_displaces_a_real_one():
     assert not decision(scores([0.1] * 9, simulated=True), scores([0.5] * 9)).promote
     assert decision(scores([0.5] * 9), scores([0.1] * 9, simulated=True)).promote
+
+
+@pytest.mark.parametrize(("classical", "promoted"), [(0.55, True), (0.45, False)])
+def test_a_first_champion_must_beat_the_classical_method_too(classical, promoted):
+    challenger = replace(scores([0.5] * 9), classical=scores([classical] * 9).error)
+    assert decision(challenger).promote == promoted

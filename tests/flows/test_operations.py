@@ -1,8 +1,8 @@
 import json
-import socket
 
 import httpx
 import pytest
+from servers import free_port
 from sites import prefect_list, wait_until
 
 from wavelens.settings import Params
@@ -87,8 +87,7 @@ def test_a_study_tries_valid_choices_logs_them_and_applies_the_winner(site):
 
 @pytest.mark.slow
 def test_mlflow_serves_the_champion(trained):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     command = [
         "mlflow",
         "models",

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -5,7 +6,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 from seas import PAPER, dataset_of, simulated
-from sites import Site, new_site, prefect_list, ran
+from sites import BIN, Site, new_site, prefect_list, ran
+
+from wavelens.api import Workspace
 
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
 TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]
@@ -15,6 +18,7 @@ def test_a_run_ends_with_a_marked_champion_and_its_metrics(trained):
     metrics = trained.json("reports/wave_height/metrics.json")
     assert trained.aliases() == {"champion": 1}
     assert metrics["rmse"] < 0.8 * metrics["baseline_rmse"]
+    assert metrics["rmse"] < metrics["snr_rmse"]
     assert metrics["count"] == sum(metrics[f"{band}_count"] for band in ("low", "medium", "high"))
 
     version = trained.mlflow.get_model_version("wave-height", "1")
@@ -23,6 +27,51 @@ def test_a_run_ends_with_a_marked_champion_and_its_metrics(trained):
     assert not [
         file for file in (trained / "mlartifacts").rglob("*") if file.suffix in (".pkl", ".pt")
     ]
+
+
+def test_the_report_holds_its_figures_and_the_decision_and_is_in_mlflow(trained):
+    page = (trained / "reports/wave_height/report.html").read_text()
+    assert page.count('src="data:image/png') == page.count("src=") == 4
+    assert "Promoted: RMSE" in page
+    (logged,) = (trained / "mlartifacts").rglob("artifacts/report.html")
+    assert logged.read_text() == page
+
+
+def test_recordings_share_their_disk_with_the_cache_and_buoy_files_do_not(trained):
+    assert (trained / FIRST.format(1)).stat().st_nlink == 2
+    assert {file.stat().st_nlink for file in (trained / "data/raw/buoy").iterdir()} == {1}
+
+
+def test_dvc_repro_needs_no_activated_environment(site):
+    site.set({"match.tolerance_min": 29})
+    output = site.run("env", f"PATH={os.defpath}", BIN / "dvc", "repro", "match")
+    assert "labelled sequences" in output
+
+
+def test_the_python_interface_gives_what_the_commands_do(trained, tmp_path):
+    zones, workspace = (
+        [trained / FIRST.format(zone) for zone in (1, 2)],
+        Workspace(trained / "data"),
+    )
+    assert [(zone.attrs["zone"], zone.shape) for zone in workspace.read(zones)] == [
+        (n, (32, 64, 64)) for n in (1, 2)
+    ]
+    assert workspace.points(zones[0], 10).power.is_monotonic_decreasing
+    trained.wavelens("predict", *zones, "--out", tmp_path / "hs.csv")
+    with pytest.warns(UserWarning, match="broken.nc"):
+        table = workspace.predict(
+            [*zones, zones[0].with_name("broken.nc")], workspace.load_model("wave_height")
+        )
+    assert table.hs.item() == pd.read_csv(tmp_path / "hs.csv").hs.item()
+
+
+def test_a_station_with_no_champion_gets_all_but_the_height(tmp_path):
+    dataset_of(simulated()).to_netcdf(tmp_path / "first.nc")
+    assert "hs is left empty" in new_site(tmp_path).wavelens(
+        "predict", "../first.nc", "--out", "../sea.csv"
+    )
+    (row,) = pd.read_csv(tmp_path / "sea.csv").itertuples()
+    assert (pd.isna(row.hs), row.tp, row.quality) == (True, pytest.approx(8.5, abs=1), 1)
 
 
 def test_dvc_shows_the_metrics_and_plots(trained, tmp_path):
@@ -82,11 +131,11 @@ import wavelens; assert "mlartifacts" in wavelens.__file__ or "/code/" in wavele
 
 
 def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site):
-    site.set({"wave_height.epochs": 1})
+    site.set({"wave_height.features": ["omega"]})
     assert ran(site.repro()) == TRAINING
     assert site.aliases() == {"champion": 1, "challenger": 2}
 
-    site.set({"wave_height.epochs": 40})
+    site.set({"wave_height.features": None})
     assert "register@wave_height" in ran(site.repro())
     assert (site.versions(), site.aliases()["champion"]) == ([1, 2], 1)
 
@@ -110,11 +159,11 @@ def test_an_experiment_is_logged_and_moves_no_alias(site):
     site.run("git", "add", "--all")
     site.run("git", "config", "user.name", "Test")
     site.run("git", "config", "user.email", "test@example.org")
-    site.run("dvc", "exp", "run", "--temp", "--set-param", "wave_height.epochs=20")
+    site.run("dvc", "exp", "run", "--temp", "--set-param", "wave_height.epochs=2")
     runs = site.mlflow.search_runs(
         [site.mlflow.get_experiment_by_name("wave-height").experiment_id]
     )
-    assert sorted(run.data.params["epochs"] for run in runs) == ["20", "40"]
+    assert sorted(run.data.params["epochs"] for run in runs) == ["2", "4"]
     assert site.aliases() == {"champion": 1}
 
 

@@ -5,7 +5,7 @@ import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from wavelens.internal_waves.detector import build_network
+from wavelens.internal_waves.network import build_network
 from wavelens.internal_waves.settings import ARCHITECTURE, PRESETS
 from wavelens.models.smla import SMLA, STATE_TOKENS, StateSpaceMixer, linear_attention
 

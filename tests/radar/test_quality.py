@@ -11,13 +11,13 @@ from wavelens.radar.quality import judge
 
 
 def verdict(sequence, **changes):
-    return judge(record_of(sequence, **changes), 39)
+    return judge(record_of(sequence, **changes))
 
 
 @pytest.mark.parametrize("zone", [1, 2, 3])
 def test_a_clean_sea_passes_untouched(zone):
     record = record_of(simulated(zone=zone))
-    assert judge(record, 39).quality == PASS
+    assert judge(record).quality == PASS
     assert record["streaked_cells"] == record["blank_frames"] == record["frozen_frames"] == 0
 
 
@@ -44,7 +44,7 @@ def test_light_damage_is_repaired(fault):
     records = [record_of(simulated(station=PAPER, fault=each)) for each in ("", fault)]
     clean, mended = records
     assert mended["streaked_cells"] + mended["blank_frames"] > 0
-    assert judge(mended, 39).quality == PASS
+    assert judge(mended).quality == PASS
     assert mended["intensity_spread"] == pytest.approx(clean["intensity_spread"], rel=0.03)
     power, mended_power = (points_of(each)[:64, 3].sum() for each in records)
     assert mended_power == pytest.approx(power, rel=0.15)
@@ -69,7 +69,7 @@ def test_holes_are_filled_and_a_blank_sector_is_tolerated():
     frames[:, :12] = np.nan
     frames[np.random.default_rng(0).random(frames.shape) < 0.01] = np.nan
     record = record_of(sequence, load=lambda: frames)
-    assert judge(record, 39).quality == PASS
+    assert judge(record).quality == PASS
     assert record["intensity_mean"] == pytest.approx(sequence.load().mean(), rel=0.02)
     peak = points_of(record)[0, :3].tolist()
     assert peak in points_of(record_of(sequence))[:5, :3].tolist()

@@ -19,7 +19,11 @@ class Line:
     def __len__(self):
         return 32
 
-    def loss(self, network, examples):
+    def batch(self, examples):
+        return (examples,)
+
+    def loss(self, network, batch):
+        (examples,) = batch
         y = 3 * self.x[examples] - 1 + 0.01 * torch.randn(len(examples), 1)
         return (network(self.x[examples]).float() - y).square().mean()
 
@@ -27,8 +31,8 @@ class Line:
         return (network(self.x) - 3 * self.x + 1).abs().max().item()
 
 
-def fitted(**watch):
-    return fit(lambda: nn.Linear(1, 1), Line(), RECIPE, loop.pick_device(), Watch(**watch))
+def fitted(recipe=RECIPE, **watch):
+    return fit(lambda: nn.Linear(1, 1), Line(), recipe, loop.pick_device(), Watch(**watch))
 
 
 Line.x = Line.x.to(loop.pick_device())
@@ -58,3 +62,27 @@ def test_an_interrupted_training_resumes_to_the_same_model(tmp_path, monkeypatch
     _, history = fitted(checkpoint=tmp_path / "state", on_epoch=later.append)
     assert later[0].number == 8
     assert history == fitted()[1]
+
+
+class Repeating:
+    """What a CUDA graph does, as far as a CPU can: it knows only the tensors that it was given."""
+
+    replays = 0
+
+    def warm_up(self, work):
+        work()
+
+    def record(self, work):
+        def replay():
+            self.replays += 1
+            work()
+
+        return replay
+
+
+def test_replayed_steps_train_the_same_model(monkeypatch):
+    uneven, recorder = replace(RECIPE, batch_size=10), Repeating()
+    plain = fitted(uneven)[1]
+    monkeypatch.setattr(loop, "recorder_for", lambda *_: recorder)
+    assert fitted(uneven)[1] == plain
+    assert recorder.replays == 4 * 30 - 2 * 3

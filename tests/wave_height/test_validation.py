@@ -11,8 +11,7 @@ from wavelens.errors import WavelensError
 from wavelens.project import Project
 from wavelens.radar.extraction import points_of
 from wavelens.settings import Params
-from wavelens.wave_height.dataset import usable_sequences
-from wavelens.wave_height.records import record_table
+from wavelens.wave_height.dataset import judged, usable_sequences
 from wavelens.wave_height.simulate import Campaign, simulate_site
 from wavelens.wave_height.validation import validate
 
@@ -50,7 +49,7 @@ def test_failed_sequences_and_odd_grids_stay_out_of_training():
     odd = good | {"rotation_time_s": 1.5, "file": "odd"}
     records = [good | {"file": "a"}, good | {"file": "b"}, odd]
     records.append(record_of(simulated(fault="rain")) | {"file": "rain"})
-    usable, faults = usable_sequences(record_table(records), 39)
+    usable, faults = usable_sequences(judged(records))
     assert usable.file.tolist() == ["a", "b"]
     assert {fault.file for fault in faults} == {"odd", "rain"}
 

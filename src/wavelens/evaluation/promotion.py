@@ -34,6 +34,7 @@ class Scores:
     baseline: Measure  # the same error, of the method that a champion must clearly beat
     guarded: Measure  # the error that must not get worse
     simulated: bool
+    classical: Measure | None = None  # the same error, of a method that it must merely beat
     unable: str = ""  # why the model cannot take the data at all
 
 
@@ -86,6 +87,10 @@ def decide(challenger: Scores, champion: Scores | None, settings: PromotionSetti
     against_floor = f"{error.name} {error.value():.3f} against {floor.value():.3f} for {floor.name}"
     if not error.value() < (1 - settings.baseline_margin) * floor.value():
         return Decision(False, [f"{against_floor}, which is not clearly better"])
+    if classical := challenger.classical:
+        against_floor += f" and {classical.value():.3f} for {classical.name}"
+        if not error.value() < classical.value():
+            return Decision(False, [f"{against_floor}, which is no better"])
     if champion is None:
         return Decision(True, [against_floor])
     if challenger.simulated and not champion.simulated:

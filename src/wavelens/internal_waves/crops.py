@@ -16,13 +16,13 @@ from skimage.morphology import skeletonize
 from torch import Tensor
 
 from wavelens.internal_waves.dataset import Example
+from wavelens.internal_waves.network import CREST, IGNORED, SEA, WAVE
 from wavelens.internal_waves.settings import Settings
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import clutter, coarsen
 from wavelens.sar.simulate.canvas import Canvas
 from wavelens.sar.simulate.look_alikes import MARKS, TEXTURES
 
-IGNORED, SEA, WAVE, CREST = -1, 0, 1, 2  # a label's values; CREST is a wave's centre line
 PATCH_PX = 512
 MAX_PATCHES = 2048  # 1.7 GB
 WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one

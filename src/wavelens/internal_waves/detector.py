@@ -1,19 +1,20 @@
 """A trained network over a scene of any size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
 from scipy import ndimage
 from skimage.measure import block_reduce
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from wavelens.errors import WavelensError
-from wavelens.internal_waves.settings import ARCHITECTURE
-from wavelens.models.smla import SMLA, STRIDE
+from wavelens.internal_waves.network import build_network, for_inference
+from wavelens.models.smla import STRIDE
 from wavelens.models.storage import StoredModel
 from wavelens.progress import track
 from wavelens.sar.arrays import Flags, Floats
@@ -33,17 +34,9 @@ LEAST_BANDS = 3
 OUTLINED = 0.6  # a band that the fine pass follows for this share is better outlined there
 
 
-def build_network(settings: dict[str, Any], weights: dict[str, Tensor] | None = None) -> nn.Module:
-    network: nn.Module = SMLA(**{name: settings[name] for name in ARCHITECTURE})
-    if weights is not None:
-        network.load_state_dict(weights)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network
-
-
 @dataclass(frozen=True)
 class Detector:
-    network: nn.Module
+    network: Callable[[Tensor], Tensor]  # tiles to logits
     pixel_size_m: float
     coarse_factor: int
     simulated: bool = False
@@ -62,7 +55,7 @@ class Detector:
                 "Choose another model, or train it again."
             ) from error
         return cls(
-            network.to(pick_device()).eval(),
+            for_inference(network.to(pick_device())),
             pixel_size_m,
             coarse_factor,
             bool(model.card.get("simulated")),
@@ -100,11 +93,10 @@ class Detector:
         down, across = (_gaussian(min(length, TILE_PX)) for length in image.shape)
         weight = torch.outer(down, across)
         total, weights = torch.zeros_like(image), torch.zeros_like(image)
-        device = next(self.network.parameters()).device
         # A bar for a few tiles would only flicker.
         for batch in track(batches, "Segmenting", len(batches)) if len(batches) > 50 else batches:
             tiles = torch.stack([image[window] for window in batch])[:, None]
-            probabilities = self._both_ways_up(tiles.to(device))[:, 0].cpu()
+            probabilities = self._both_ways_up(tiles)[:, 0].cpu()
             for window, probability in zip(batch, probabilities, strict=True):
                 total[window] += weight * probability
                 weights[window] += weight

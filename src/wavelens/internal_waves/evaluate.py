@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
+from wavelens.evaluation.report import Section
 from wavelens.internal_waves.dataset import Example, load_examples
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
@@ -16,6 +17,22 @@ from wavelens.models.storage import StoredModel
 from wavelens.sar.arrays import Flags
 
 GALLERY_COLUMNS = 4
+SUMMARY = {
+    "Waves": {
+        "wave_iou": "IoU",
+        "wave_precision": "precision",
+        "wave_recall": "recall",
+        "wave_f1": "F1",
+        "crest_f1": "crest-line F1",
+    },
+    "The paper's metrics": {
+        "paper_miou": "MIoU",
+        "paper_fwiou": "FWIoU",
+        "paper_accuracy": "accuracy",
+        "paper_precision": "precision",
+        "paper_f1": "F1",
+    },
+}
 
 
 def marked_scenes(
@@ -58,3 +75,31 @@ def evaluate(
         }
         write_gallery(figures / "gallery.png", rows)
     return scores(total)
+
+
+def summarise(metrics: dict[str, float]) -> str:
+    lines = [f"Scenes: {metrics['count']:.0f}."]
+    for group, names in SUMMARY.items():
+        if shown := [
+            f"{word} {metrics[name]:.3f}" for name, word in names.items() if name in metrics
+        ]:
+            lines.append(f"{group}: {', '.join(shown)}.")
+    if "false_alarm_share" in metrics:
+        lines.append(f"False alarms: {metrics['false_alarm_share']:.3%} of wave-free scenes.")
+    return "\n".join(lines)
+
+
+def sections(metrics: dict[str, float]) -> list[Section]:
+    if not metrics["count"]:
+        return [Section("Scores", "No scene fell to the test split.")]
+    tables = [
+        [[group, ""], *([word, f"{metrics[n]:.3f}"] for n, word in names.items() if n in metrics)]
+        for group, names in SUMMARY.items()
+    ]
+    if "false_alarm_share" in metrics:
+        tables[0].append(["false alarms, wave-free scenes", f"{metrics['false_alarm_share']:.3%}"])
+    text = (
+        f"Over all pixels of {metrics['count']:.0f} test scenes. The paper's precision and F1 are "
+        "those of the background, so marking nothing scores near 1 on them."
+    )
+    return [Section("Scores", text, tables=tables), Section("Gallery", figure="gallery.png")]

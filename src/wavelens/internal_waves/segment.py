@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.features import crest_features, iso_time
 from wavelens.internal_waves.pictures import write_overlay
 from wavelens.models.storage import StoredModel
-from wavelens.progress import track
+from wavelens.parallel import parallel_map
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.land import land_mask
@@ -35,7 +36,7 @@ def segment(
     """Write each scene's files and summary.csv. `pixel_size_m` is that of plain images."""
     if pixel_size_m is not None and not 0 < pixel_size_m < math.inf:
         raise WavelensError("The pixel size must be a number of metres above 0.")
-    detector = Detector.restore(model)
+    Detector.restore(model)  # refuses a model of another kind
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -43,24 +44,30 @@ def segment(
             out, f"not a usable folder ({error.strerror})", "Choose another"
         ) from error
 
-    rows, faults = [], []
-    written: dict[str, Path] = {}  # by stem, whose case some file systems ignore
-    for path in track(dict.fromkeys(scenes), "Scenes", len(scenes)):
-        name = scene_name(path)
-        try:
-            if name.casefold() in written:
-                cause = f"its outputs would overwrite those of {written[name.casefold()]}"
-                raise BadFileError(path, cause, "Rename it, or give it another output folder")
-            scene = read_scene(path, detector.pixel_size_m, pixel_size_m)
-        except BadFileError as error:
-            faults.append(error.fault)
-            continue
-        rows.append(_segment_scene(scene, detector, out, name))
-        written[name.casefold()] = path
-
+    faults = []
+    named: dict[str, Path] = {}  # by stem, whose case some file systems ignore
+    for path in dict.fromkeys(scenes):
+        if (first := named.setdefault(scene_name(path).casefold(), path)) != path:
+            cause = f"its outputs would overwrite those of {first}"
+            faults.append(Fault(str(path), cause, "Rename it, or give it another output folder"))
+    work = partial(_segment_file, model, out, pixel_size_m)
+    results = list(parallel_map(work, list(named.values()), "Scenes", uses_all_cores=True))
+    rows = [result for result in results if not isinstance(result, Fault)]
+    faults += [result for result in results if isinstance(result, Fault)]
     summary = pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
     write_csv(summary, out / "summary.csv")
     return summary, faults
+
+
+def _segment_file(
+    model: StoredModel, out: Path, pixel_size_m: float | None, path: Path
+) -> dict[str, Any] | Fault:
+    detector = Detector.restore(model)  # here, since a cluster's workers choose their own device
+    try:
+        scene = read_scene(path, detector.pixel_size_m, pixel_size_m)
+    except BadFileError as error:
+        return error.fault
+    return _segment_scene(scene, detector, out, scene_name(path))
 
 
 def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> dict[str, Any]:

@@ -54,6 +54,10 @@ class Settings(Recipe):
         require_positive(self, "width", "heads", "state", "expansion", "aligned_width")
         require_positive(self, "pixel_size_m", "crops_per_epoch", "coarse_factor")
         require_at_least(self, 0, "skeleton_weight")
+        if self.cuda_graphs:
+            raise ValueError(
+                "cuda_graphs must be false: crops are chosen by their losses, on the host"
+            )
         if self.width % 2 or self.width % self.heads:
             raise ValueError("width must be a multiple of 2 and of heads")
         if len(self.depths) != 4 or min(self.depths) < 0:
@@ -78,6 +82,7 @@ PRESETS = {
         learning_rate=5e-4,
         weight_decay=0,
         muon=False,
+        bfloat16=True,
         dense=False,
         width=64,
         depths=(2, 4, 12, 4),

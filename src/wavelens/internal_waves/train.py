@@ -1,5 +1,6 @@
 """Training SMLA on labelled scenes."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -7,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from wavelens.errors import TooLittleDataError
-from wavelens.internal_waves.crops import CREST, IGNORED, SEA, WAVE, CropSampler, Patch, cut_patches
+from wavelens.internal_waves.crops import CropSampler, Patch, cut_patches
 from wavelens.internal_waves.dataset import load_examples
-from wavelens.internal_waves.detector import Detector, build_network
+from wavelens.internal_waves.detector import Detector
+from wavelens.internal_waves.network import IGNORED, SEA, WAVE, build_network, segmentation_loss
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
 from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import SCALING
@@ -20,24 +21,6 @@ from wavelens.training.loop import UNWATCHED, Epoch, Watch, adamw, fit, pick_dev
 from wavelens.training.muon import Muon
 
 VALIDATION_CROPS = 256
-
-
-def segmentation_loss(logits: Tensor, label: Tensor, skeleton_weight: float) -> Tensor:
-    """Cross-entropy, Dice over the batch, and the share of the centre lines that is missed.
-
-    Dice ignores a batch with no wave, and counts a thin crest for little: hence the other two.
-    """
-    logits = logits.float()
-    seen, wave, crest = (
-        (label != IGNORED).float(),
-        (label >= WAVE).float(),
-        (label == CREST).float(),
-    )
-    probability = logits.sigmoid() * seen
-    cross_entropy = functional.binary_cross_entropy_with_logits(logits, wave, seen)
-    dice = (2 * (probability * wave).sum() + 1) / (probability.sum() + wave.sum() + 1)
-    missed = ((1 - probability) * crest).sum() / (crest.sum() + 1)
-    return 3 * cross_entropy + 1 - dice + skeleton_weight * missed
 
 
 class Segmentation:
@@ -64,12 +47,15 @@ class Segmentation:
     def __len__(self) -> int:
         return self.settings.crops_per_epoch
 
-    def loss(self, network: nn.Module, examples: Tensor) -> Tensor:
-        contrast, label = (part.to(self.device) for part in self.sampler.batch(len(examples)))
+    def batch(self, examples: Tensor) -> tuple[Tensor, ...]:
+        return tuple(part.to(self.device) for part in self.sampler.batch(len(examples)))
+
+    def loss(self, network: nn.Module, batch: Sequence[Tensor]) -> Tensor:
+        contrast, label = batch
         logits = network(contrast)
         false_alarms = (logits.detach().sigmoid() * (label == SEA)).square().sum(dim=(1, 2, 3))
         waves = (label >= WAVE).sum(dim=(1, 2, 3))
-        count = int(self.settings.repeat_share * len(examples))
+        count = int(self.settings.repeat_share * len(label))
         hardest = (false_alarms / (waves + 100)).topk(count).indices
         self.sampler.repeat_later(contrast[hardest], label[hardest])
         return segmentation_loss(logits, label, self.settings.skeleton_weight)

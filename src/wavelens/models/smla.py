@@ -43,6 +43,8 @@ def to_map(tokens: Tensor, height: int) -> Tensor:
 class FeatureAwareSerialization(nn.Module):
     """The FAS block (section 3.2). Returns its features at strides 2 and 4."""
 
+    layout = torch.channels_last  # an image of one channel does not say which it has
+
     def __init__(self, width: int, expansion: int) -> None:
         super().__init__()
         half, wide = width // 2, expansion * width
@@ -55,7 +57,7 @@ class FeatureAwareSerialization(nn.Module):
         )
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        f1 = self.first(image).contiguous(memory_format=torch.channels_last)
+        f1 = self.first(image).contiguous(memory_format=self.layout)
         f2 = f1 + self.pair(f1)
         return f2, self.last(f2)
 
@@ -109,7 +111,7 @@ class StateSpaceMixer(nn.Module):
         x, b, c = to_tokens(functional.silu(self.local(to_map(xbc, height)))).split(self.sizes, -1)
         x = x.unflatten(-1, (len(self.d), -1))  # (batch, L, heads, D)
         m = functional.softplus(dt) * self.a_log.exp()
-        y = linear_attention(x, b, c, m) + self.d * x
+        y = linear_attention(x, b, c, m).to(x.dtype) + self.d.to(x.dtype) * x
         return to_map(self.project_out(self.norm(y.flatten(2)) * z), height)
 
 

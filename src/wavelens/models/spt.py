@@ -87,11 +87,20 @@ class SpectralPointTransformer(nn.Module):
             mlp_layer(pooled, pooled // 2), nn.Dropout(dropout), nn.Linear(pooled // 2, 1)
         )
 
-    def forward(self, points: Tensor) -> Tensor:
+    def encode(self, points: Tensor) -> Tensor:
+        """Each point's features at every depth: (B, N, (M + 1) d)."""
         levels = [self.embed(points)]  # equation 2: (B, N, d)
         for block in self.blocks:
             levels.append(block(levels[-1]))
-        joined = torch.cat(levels, dim=-1)  # (B, N, (M + 1) d)
+        return torch.cat(levels, dim=-1)
+
+    def forward(self, points: Tensor) -> Tensor:
+        joined = self.encode(points)
         pooled = torch.cat([joined.max(dim=1).values, joined.mean(dim=1)], dim=-1)
         estimate: Tensor = self.head(pooled).squeeze(-1)  # equation 10
         return estimate
+
+    def contributions(self, points: Tensor) -> Tensor:
+        """Figure 4's score, (B, N): the cosine between a point's features and their mean."""
+        joined = self.encode(points)
+        return functional.cosine_similarity(joined, joined.mean(dim=1, keepdim=True), dim=-1)

@@ -11,7 +11,6 @@ from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
 from wavelens.wave_height import dataset, validation
-from wavelens.wave_height.records import record_table
 
 
 @dataclass
@@ -37,10 +36,10 @@ def check(project: Project, params: Params) -> Findings:
     findings = Findings(raw.faults + scene_faults)
     if len(raw.recordings):
         archive = Archive(params.station, cache, findings.faults)
-        sequences = record_table(indexed_records(raw.recordings, project, archive, params.extract))
-        findings.left_out = (
-            dataset.usable_sequences(sequences, params.site.depth_m)[1] if len(sequences) else []
+        sequences = dataset.judged(
+            indexed_records(raw.recordings, project, archive, params.extract)
         )
+        findings.left_out = dataset.usable_sequences(sequences)[1] if len(sequences) else []
     try:
         params.data.require_one_origin(scenes.simulated, "data/raw/sar")
         if len(raw.recordings):

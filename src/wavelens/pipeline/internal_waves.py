@@ -8,6 +8,7 @@ import pandas as pd
 
 from wavelens.cache import fingerprint
 from wavelens.evaluation.promotion import Measure, Scores
+from wavelens.evaluation.report import Section, cells
 from wavelens.internal_waves import evaluate as evaluation
 from wavelens.internal_waves import train as training
 from wavelens.internal_waves.detector import TILE_PX, Detector
@@ -17,22 +18,8 @@ from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.training.loop import Epoch, Watch
 
-SUMMARY = {
-    "Waves": {
-        "wave_iou": "IoU",
-        "wave_precision": "precision",
-        "wave_recall": "recall",
-        "wave_f1": "F1",
-        "crest_f1": "crest-line F1",
-    },
-    "The paper's metrics": {
-        "paper_miou": "MIoU",
-        "paper_fwiou": "FWIoU",
-        "paper_accuracy": "accuracy",
-        "paper_precision": "precision",
-        "paper_f1": "F1",
-    },
-}
+ERROR = "1 - wave IoU"
+summarise = evaluation.summarise
 
 
 def train(project: Project, params: Params, watch: Watch) -> tuple[StoredModel, list[Epoch]]:
@@ -51,9 +38,19 @@ def train(project: Project, params: Params, watch: Watch) -> tuple[StoredModel, 
 
 def evaluate(
     stored: StoredModel, project: Project, params: Params, folder: Path
-) -> dict[str, float]:
-    test = _scenes(project).query("split == 'test'")
-    return {"count": len(test), **evaluation.evaluate(stored, test, project.raw / "sar", folder)}
+) -> tuple[dict[str, float], list[Section]]:
+    scenes = _scenes(project)
+    test = scenes.query("split == 'test'")
+    metrics = {"count": len(test), **evaluation.evaluate(stored, test, project.raw / "sar", folder)}
+    sides = scenes.groupby("split").wave_share.agg(
+        scenes="size", **{"with waves": np.count_nonzero, "share of pixels": "mean"}
+    )
+    return metrics, [
+        *evaluation.sections(metrics),
+        Section(
+            "Data", "Scenes that passed the checks.", tables=[cells(sides.rename_axis("Split"))]
+        ),
+    ]
 
 
 def score(stored: StoredModel, project: Project, params: Params) -> Scores:
@@ -68,7 +65,7 @@ def score(stored: StoredModel, project: Project, params: Params) -> Scores:
 
     waves, calm = pixels.tp + pixels.fn, pixels[pixels.wave_free > 0]
     return Scores(
-        error=measure("1 - wave IoU", pixels.fp + pixels.fn, waves + pixels.fp),
+        error=measure(ERROR, pixels.fp + pixels.fn, waves + pixels.fp),
         baseline=measure("marking nothing", waves, waves),
         guarded=measure("false alarms", calm.false_alarms, calm.wave_free),
         simulated=stored.card["simulated"],
@@ -78,18 +75,6 @@ def score(stored: StoredModel, project: Project, params: Params) -> Scores:
 def latency_ms(stored: StoredModel) -> float:
     detector, tile = Detector.restore(stored), np.ones((TILE_PX, TILE_PX), np.float32)
     return 1000 * min(timeit.repeat(lambda: detector.probability(tile), number=1))
-
-
-def summarise(metrics: dict[str, float]) -> str:
-    lines = [f"Scenes: {metrics['count']:.0f}."]
-    for group, names in SUMMARY.items():
-        if shown := [
-            f"{word} {metrics[name]:.3f}" for name, word in names.items() if name in metrics
-        ]:
-            lines.append(f"{group}: {', '.join(shown)}.")
-    if "false_alarm_share" in metrics:
-        lines.append(f"False alarms: {metrics['false_alarm_share']:.3%} of wave-free scenes.")
-    return "\n".join(lines)
 
 
 def _scenes(project: Project) -> pd.DataFrame:

@@ -1,28 +1,46 @@
 """Find the model that a command should use."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wavelens.errors import WavelensError
-from wavelens.models.storage import CARD, StoredModel
-from wavelens.project import Project
+from wavelens.errors import NoChampionError, WavelensError
+from wavelens.project import Project, model_name
+from wavelens.tracking.local import BUNDLE, USERS_URI, champion_folder
+from wavelens.tracking.servers import ARTIFACTS, server_url
+
+if TYPE_CHECKING:
+    from wavelens.models.storage import StoredModel
 
 
-def find_model(project: Project | None, task: str, uri: str | None) -> StoredModel:
-    """`uri` is a folder or an MLflow URI; without it, the project's champion."""
+def find_model(project: Project | None, task: str, uri: str | None) -> "StoredModel":
+    """`uri` is a folder or an MLflow URI; without it, the project's champion.
+
+    MLflow and PyTorch are slow to load, so each is imported only once it is needed.
+    """
     if uri and ":/" not in uri:
-        cards = [*Path(uri).glob(CARD), *Path(uri).glob(f"artifacts/model/{CARD}")]
-        return StoredModel.load(cards[0].parent if cards else Path(uri))
-
-    from wavelens.tracking import registry, store  # MLflow is slow to load
-
-    home = project.home if project else None
+        return _load(bundle if (bundle := Path(uri, BUNDLE)).is_dir() else Path(uri))
     if uri:
-        store.open_store(home)
+        from wavelens.tracking import registry, store
+
+        store.open_store(project.home if project else None)
         return registry.fetch_model(uri)
-    if home is None:
+
+    if project is None:
         raise WavelensError("This is not inside a project, so say which model with --model.")
-    if store.has_store(home):
-        models = registry.Registry(home, task)
+    if USERS_URI or server_url(ARTIFACTS):
+        from wavelens.tracking.registry import Registry
+
+        models = Registry(project.home, task)
         if champion := models.alias("champion"):
             return models.load(champion)
-    raise WavelensError(f"There is no {task} champion yet. Train one with `dvc repro`.")
+    elif folder := champion_folder(project.home, model_name(task)):
+        return _load(folder)
+    raise NoChampionError(
+        f"There is no {model_name(task)} champion yet. Train one with `dvc repro`."
+    )
+
+
+def _load(folder: Path) -> "StoredModel":
+    from wavelens.models.storage import StoredModel
+
+    return StoredModel.load(folder)

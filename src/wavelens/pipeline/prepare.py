@@ -13,10 +13,8 @@ from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.extraction import Record
 from wavelens.radar.settings import ExtractSettings
-from wavelens.radar.tables import write_records
 from wavelens.settings import Params
 from wavelens.wave_height import dataset, validation
-from wavelens.wave_height.records import record_table
 
 
 def validate(project: Project, params: Params) -> str:
@@ -32,20 +30,22 @@ def validate(project: Project, params: Params) -> str:
 
 
 def extract(project: Project, params: Params) -> str:
-    index = pd.read_parquet(project.processed("recordings") / "index.parquet")
+    """The points stay in the cache: as an output, DVC would keep all of them again at every run."""
     archive = Archive(params.station, Cache(project.cache))
-    records = indexed_records(index, project, archive, params.extract)
-    count = write_records(records, project.processed("points") / "points.parquet")
+    sequences = dataset.judged(
+        indexed_records(read_index(project), project, archive, params.extract)
+    )
     report_faults(archive.faults, project, "extract")
-    if not count:
+    if sequences.empty:
         raise TooLittleDataError("No file in data/raw/radar could be read. Run `wavelens check`.")
-    return f"Points of {count} sequences; {archive.computed} sources were new, the rest cached."
+    sequences.to_parquet(project.processed("sequences") / "sequences.parquet")
+    return f"{len(sequences)} sequences; {archive.computed} sources were new, the rest cached."
 
 
 def match(project: Project, params: Params) -> str:
     sequences = read_sequences(project)
     labels = pd.read_parquet(project.processed("labels") / "labels.parquet")
-    usable, faults = dataset.usable_sequences(sequences, params.site.depth_m)
+    usable, faults = dataset.usable_sequences(sequences)
     report_faults(faults, project, "match")
     examples = dataset.label_and_split(usable, labels, params)
     dataset.require_enough(examples, params)
@@ -61,7 +61,11 @@ def match(project: Project, params: Params) -> str:
 
 
 def indexed_records(
-    index: pd.DataFrame, project: Project, archive: Archive, settings: ExtractSettings
+    index: pd.DataFrame,
+    project: Project,
+    archive: Archive,
+    settings: ExtractSettings,
+    all_needed: bool = False,
 ) -> Iterator[Record]:
     """The records of just the sequences in the index, with their files named from the root."""
     wanted = set(zip(index.digest, index.zone, strict=True))
@@ -72,7 +76,15 @@ def indexed_records(
             raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")
         if (record["digest"], record["zone"]) in wanted:
             yield record | {"file": file}
+    if all_needed and archive.faults:
+        raise WavelensError(
+            f"{archive.faults[0]} If it was moved or changed, run `dvc repro` again."
+        )
+
+
+def read_index(project: Project) -> pd.DataFrame:
+    return pd.read_parquet(project.processed("recordings") / "index.parquet")
 
 
 def read_sequences(project: Project) -> pd.DataFrame:
-    return record_table(pd.read_parquet(project.processed("points") / "points.parquet"))
+    return pd.read_parquet(project.processed("sequences") / "sequences.parquet")

@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
 from wavelens import __version__
 from wavelens.cache import Cache, fingerprint
 from wavelens.evaluation.promotion import Decision, decide
+from wavelens.evaluation.report import Section, save_sections, write_report
 from wavelens.files import list_files, write_csv
-from wavelens.models.storage import StoredModel
+from wavelens.models.storage import CARD, StoredModel
 from wavelens.pipeline.history import snapshot
 from wavelens.pipeline.task import load_task, train_task
 from wavelens.project import Project
@@ -30,8 +32,14 @@ def train(project: Project, params: Params, task: str) -> str:
 
 
 def evaluate(project: Project, params: Params, task: str) -> str:
+    from wavelens.evaluation.figures import draw_learning  # matplotlib is slow to load
+
     model, definition = StoredModel.load(project.model(task)), load_task(task)
-    metrics = definition.evaluate(model, project, params, project.report(task) / "test")
+    folder = project.report(task) / "test"
+    metrics, sections = definition.evaluate(model, project, params, folder)
+    epochs = pd.read_csv(project.report(task) / "training.csv")
+    draw_learning(epochs, definition.ERROR, folder / "learning.png")
+    save_sections([*sections, Section("Learning curves", figure="learning.png")], folder)
     marked = {**metrics, "simulated": model.card["simulated"]}
     (project.report(task) / "metrics.json").write_text(json.dumps(marked, indent=2) + "\n")
     origin = "simulated" if model.card["simulated"] else "real"
@@ -44,23 +52,27 @@ def register(project: Project, params: Params, task: str) -> str:
 
     registry, definition = Registry(project.home, task), load_task(task)
     run = registry.log_run(project.model(task), project.report(task))
-    outcome = project.report(task) / "registration.json"
-    if project.in_experiment:
-        outcome.write_text(json.dumps({"run": run}, indent=2) + "\n")
-        return (
-            f"Logged the experiment as MLflow run {run}; no alias moved. "
-            f"To register it: dvc repro --force --single-item register@{task}"
-        )
+    outcome: dict[str, object] = {"run": run}
 
-    version = registry.register(run, snapshot(project, f"Train {registry.name}"))
-
-    def judge(champion: int | None) -> Decision:
+    def judge(version: int, champion: int | None) -> Decision:
         ours = definition.score(registry.load(version), project, params)
         theirs = definition.score(registry.load(champion), project, params) if champion else None
         return decide(ours, theirs, params.promotion)
 
-    decision = registry.settle(version, judge)
-    outcome.write_text(
-        json.dumps({"run": run, "version": version, "decision": decision}, indent=2) + "\n"
-    )
-    return f"{registry.name} version {version}. {decision}"
+    if project.in_experiment:
+        title = f"{registry.name} experiment"
+        decision = (
+            f"Logged as MLflow run {run}; no alias moved. "
+            f"To register it: dvc repro --force --single-item register@{task}"
+        )
+    else:
+        version = registry.register(run, snapshot(project, f"Train {registry.name}"))
+        title = f"{registry.name} version {version}"
+        decision = registry.settle(version, partial(judge, version))
+        outcome |= {"version": version, "decision": decision}
+
+    folder, card = project.report(task), json.loads((project.model(task) / CARD).read_bytes())
+    write_report(folder / "test", title, card, decision, page := folder / "report.html")
+    registry.attach(run, page)
+    (folder / "registration.json").write_text(json.dumps(outcome, indent=2) + "\n")
+    return f"{title}. {decision}\nThe report is {page.relative_to(project.root)}."

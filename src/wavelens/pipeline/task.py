@@ -10,6 +10,7 @@ from wavelens.project import Project
 
 if TYPE_CHECKING:
     from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.report import Section
     from wavelens.models.storage import StoredModel
     from wavelens.settings import Params
     from wavelens.training.loop import Epoch, Watch
@@ -26,6 +27,8 @@ TASKS = {"wave_height": Origin("radar", "match"), "internal_waves": Origin("sar/
 class Task(Protocol):
     """Each task is a module of this package with these functions."""
 
+    ERROR: str  # what its validation error is
+
     def train(
         self, project: Project, params: "Params", watch: "Watch"
     ) -> "tuple[StoredModel, list[Epoch]]":
@@ -33,8 +36,8 @@ class Task(Protocol):
 
     def evaluate(
         self, model: "StoredModel", project: Project, params: "Params", folder: Path
-    ) -> dict[str, float]:
-        """Metrics on the test split. Figures and tables go into `folder`."""
+    ) -> "tuple[dict[str, float], list[Section]]":
+        """The test split's metrics, and the report's sections. Figures go into `folder`."""
 
     def score(self, model: "StoredModel", project: Project, params: "Params") -> "Scores":
         """Errors on the test examples that the model can take and has not learnt from."""

@@ -14,7 +14,7 @@ from wavelens import __version__
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import TrainingError, WavelensError
 from wavelens.files import list_files
-from wavelens.parallel import in_workers, usable_cores
+from wavelens.parallel import CLUSTER, in_workers, usable_cores
 from wavelens.pipeline.task import load_task, train_task
 from wavelens.project import Project, model_name
 from wavelens.settings import Params
@@ -84,9 +84,12 @@ def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, An
     search.prepare()
     StudyLog(project.home, model_name(task), search.name)  # before workers race to create it
 
-    count = params.tune.workers or (1 if on_gpu else min(usable_cores(), params.tune.trials))
+    cluster = CLUSTER.get()
+    available = cluster.workers() if cluster else 1 if on_gpu else usable_cores()
+    count = params.tune.workers or min(available, params.tune.trials)
     deadline = time.time() + 60 * (params.tune.minutes or math.inf)
-    worker = Worker(project, params, task, search, deadline, max(usable_cores() // count, 1))
+    threads = 1 if cluster else max(usable_cores() // count, 1)
+    worker = Worker(project, params, task, search, deadline, threads)
     list(in_workers(Worker.work, [worker] * count, count))
 
     outcomes = search.outcomes()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault
 from wavelens.parallel import parallel_map
-from wavelens.radar.extraction import RECORD_VERSION, Record, describe, extract
+from wavelens.progress import track
+from wavelens.radar.extraction import RECORD_VERSION, Record, describe, extract, extract_points
 from wavelens.radar.formats.source import Source, Station, reading
 from wavelens.radar.formats.stream import Frame, cut_recordings
 from wavelens.radar.reader import format_of, read_sequences
@@ -61,7 +62,31 @@ class Archive:
         self, sources: Sequence[Source], settings: ExtractSettings
     ) -> Iterator[tuple[Source, Record]]:
         """A whole record per sequence, with its `file` and `digest`."""
-        return self._records(sources, partial(extract, settings=settings), settings, "Extracting")
+        work = partial(extract, settings=settings, depth_m=self.station.site.depth_m)
+        return self._records(sources, work, settings, "Extracting")
+
+    def extract_in_time_order(
+        self, sources: Sequence[Source], settings: ExtractSettings
+    ) -> Iterator[Record]:
+        """Records wait in the cache, not in memory, until the times of all are known."""
+        starts = {source: each["time_ms"] or 0 for source, each in self.extract(sources, settings)}
+        return (each for _, each in self.extract(sorted(starts, key=starts.__getitem__), settings))
+
+    def points(self, sources: Sequence[Source], settings: ExtractSettings) -> Iterator[Record]:
+        """A record per sequence, with only its strongest points."""
+        work = partial(extract_points, settings=settings)
+        return (
+            each for _, each in self._records(sources, work, ("points", settings), "Extracting")
+        )
+
+    def sequences(self, sources: Sequence[Source]) -> Iterator[ImageSequence]:
+        """Each with its images loaded; nothing is cached."""
+        for source in track(sources, "Reading", len(sources)):
+            loaded = _or_fault(partial(_each_sequence, station=self.station, work=_loaded), source)
+            if isinstance(loaded, Fault):
+                self.faults.append(loaded)
+            else:
+                yield from loaded
 
     def frames(self, streamed: Sequence[Source]) -> list[Frame]:
         return [
@@ -126,6 +151,11 @@ def _or_fault(read: Callable[[Source], Any], source: Source) -> Any:
         return error.fault
 
 
+def _loaded(sequence: ImageSequence) -> ImageSequence:
+    frames = sequence.load()
+    return replace(sequence, load=lambda: frames)
+
+
 def _list_frames(source: Source) -> list[tuple[int, float, str]]:
     from wavelens.radar.formats import wamos  # slow to load, and most runs need none
 
@@ -133,6 +163,6 @@ def _list_frames(source: Source) -> list[tuple[int, float, str]]:
 
 
 def _each_sequence(
-    source: Source, station: Station, work: Callable[[ImageSequence], Record]
-) -> list[Record]:
+    source: Source, station: Station, work: Callable[[ImageSequence], Any]
+) -> list[Any]:
     return [work(sequence) for sequence in read_sequences(source, station)]

@@ -1,5 +1,6 @@
 """Linear wave theory, and how well a set of spectral points obeys it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,9 @@ FASTEST_CURRENT_M_S = 3.0
 
 _speeds = np.arange(-FASTEST_CURRENT_M_S, FASTEST_CURRENT_M_S + 0.01, 0.25, dtype=np.float32)
 _square = np.stack(np.meshgrid(_speeds, _speeds), axis=-1).reshape(-1, 2)
-# Slowest first, so that a spectrum which cannot tell currents apart is given the mildest.
-_CURRENTS = np.array(
-    sorted((u for u in _square if np.hypot(*u) <= FASTEST_CURRENT_M_S), key=lambda u: u @ u)
-)
+_CURRENTS = _square[np.hypot(*_square.T) <= FASTEST_CURRENT_M_S]
+# A spectrum that cannot tell currents apart is given the mildest.
+_HANDICAP = 0.01 * np.square(_CURRENTS).sum(axis=1)
 
 
 def intrinsic_frequency(k: Array, depth_m: float) -> Array:
@@ -31,22 +31,35 @@ def group_speed(k: Array, depth_m: float) -> Array:
     return speed
 
 
-def shell_distance(points: Array, grid: Grid, depth_m: float, current: Array) -> Array:
-    """How far in rad/s each (kx, ky, omega) lies from the shell, for one current or several.
+def wavenumber(omega: Array, depth_m: float) -> Array:
+    """The inverse of `intrinsic_frequency`, to 0.75% (Guo, 2002)."""
+    x = omega * np.sqrt(depth_m / GRAVITY_M_S2)
+    k: Array = x**2 * (1 - np.exp(-(x**2.4908))) ** (-1 / 2.4908) / depth_m
+    return k
 
-    Frames sample frequency modulo the antenna's rate, and a wave faster than Nyquist seems to run
-    backwards. So a wave obeys omega - k . U = +-omega_0(k), modulo that rate.
+
+def aliased(omega: Array, grid: Grid) -> Array:
+    """Frames sample frequency modulo the antenna's rate: between -Nyquist and Nyquist."""
+    rate = 2 * math.pi / float(grid.rotation_time_s)
+    folded: Array = omega - rate * np.rint(omega / rate)
+    return folded
+
+
+def shell_offset(points: Array, grid: Grid, depth_m: float, current: Array) -> Array:
+    """How far in rad/s each (kx, ky, omega) lies above the shell, for one current or several.
+
+    A wave faster than Nyquist seems to run backwards, so omega - k . U = +-omega_0(k), aliased.
     """
-    rate = 2 * np.pi / grid.rotation_time_s
-    unshifted = points[:, 2] - current @ points[:, :2].T
-    intrinsic = intrinsic_frequency(np.hypot(points[:, 0], points[:, 1]), depth_m)
+    unshifted = aliased(points[:, 2] - current @ points[:, :2].T, grid)
+    intrinsic = aliased(intrinsic_frequency(np.hypot(points[:, 0], points[:, 1]), depth_m), grid)
+    offset: Array = unshifted - np.copysign(intrinsic, unshifted)
+    return offset
 
-    def folded(omega: Array) -> Array:
-        fold: Array = np.abs(omega - rate * np.rint(omega / rate))
-        return fold
 
-    distance: Array = np.abs(folded(unshifted) - folded(intrinsic))
-    return distance
+def shell_thickness(k: Array, grid: Grid, depth_m: float) -> Array:
+    """To either side, in rad/s: a frequency bin, plus what half a wavenumber bin amounts to."""
+    k_bin = 2 * np.pi / min(grid.nx * grid.dx_m, grid.ny * grid.dy_m)
+    return grid.omega_bin + group_speed(k, depth_m) * k_bin / 2
 
 
 @dataclass(frozen=True)
@@ -60,16 +73,13 @@ def fit_shell(points: Array, grid: Grid, depth_m: float) -> ShellFit:
     points = points[:FITTED_POINTS]
     total = points[:, 3].sum()
     if not total > 0:
-        return ShellFit(_CURRENTS[0], 0.0)
+        return ShellFit(np.zeros(2), 0.0)
     weights = points[:, 3] / total
 
-    # The shell is as thick as a frequency bin, plus what half a wavenumber bin amounts to.
-    omega_bin = 2 * np.pi / (grid.frames * grid.rotation_time_s)
-    k_bin = 2 * np.pi / min(grid.nx * grid.dx_m, grid.ny * grid.dy_m)
     k = np.hypot(points[:, 0], points[:, 1])
-    thickness = omega_bin + group_speed(k, depth_m) * k_bin / 2
-    offsets = shell_distance(points, grid, depth_m, _CURRENTS) / thickness
-    best = np.argmax(np.maximum(1 - offsets**2 / 2, 0) @ weights)
+    thickness = shell_thickness(k, grid, depth_m)
+    offsets = np.abs(shell_offset(points, grid, depth_m, _CURRENTS)) / thickness
+    best = np.argmax(np.maximum(1 - offsets**2 / 2, 0) @ weights - _HANDICAP)
 
     on_shell = ((offsets[best] < 1) & (k > 0)) @ weights
     # Noise lands on the shell too, and the best of many currents beats its average by 3 sigma.

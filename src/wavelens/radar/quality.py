@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wavelens.qartod import FAIL, PASS, SUSPECT
-from wavelens.radar.dispersion import FITTED_POINTS, fit_shell
+from wavelens.radar.dispersion import FITTED_POINTS
 from wavelens.radar.extraction import Record, points_of
-from wavelens.radar.sequence import Grid
 
 FEWEST_FRAMES = 16
 
@@ -43,11 +42,11 @@ def unfit_for_height(record: Record) -> str:
     return "; ".join(reasons)
 
 
-def judge(record: Record, depth_m: float) -> Verdict:
+def judge(record: Record) -> Verdict:
     if reason := unfit_for_height(record):
         return Verdict(FAIL, reason)
     reasons = []
-    for value, (suspect, fail), reason in _measures(record, depth_m):
+    for value, (suspect, fail), reason in _measures(record):
         if value > fail:
             return Verdict(FAIL, reason)  # the later checks would only see its consequences
         if value > suspect:
@@ -55,7 +54,7 @@ def judge(record: Record, depth_m: float) -> Verdict:
     return Verdict(SUSPECT if reasons else PASS, "; ".join(reasons))
 
 
-def _measures(record: Record, depth_m: float) -> Iterator[tuple[float, tuple[float, float], str]]:
+def _measures(record: Record) -> Iterator[tuple[float, tuple[float, float], str]]:
     losses = {kind: record[f"{kind}_frames"] for kind in ("missing", "blank", "frozen")}
     lost = sum(losses.values())
     kinds = " or ".join(kind for kind, share in losses.items() if share)
@@ -79,7 +78,7 @@ def _measures(record: Record, depth_m: float) -> Iterator[tuple[float, tuple[flo
     culprit = "moving targets" if compact else "rain"
     yield drift, DRIFT_TO_WAVES, f"drifting echoes outweigh the waves, probably {culprit}"
 
-    off_shell = 1 - fit_shell(points, Grid.of(record), depth_m).share
+    off_shell = 1 - record["shell_share"]
     if points[:8, 3].mean() < NOISE_PEAK * points[:256, 3].min():
         reason = "little or no wave signal: calm, too little wind, or rain"
     else:

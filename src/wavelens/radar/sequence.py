@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from math import hypot, isclose
-from typing import Any, Self
+from math import hypot, isclose, tau
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wavelens.radar.settings import RadarSettings, Zone
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Array = NDArray[Any]
 
@@ -32,6 +35,10 @@ class Grid:
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
         return cls(**{field.name: record[field.name] for field in fields(cls)})
+
+    @property
+    def omega_bin(self) -> float:
+        return tau / (self.frames * self.rotation_time_s)
 
     def samples_like(self, other: "Grid") -> bool:
         """Whether the spectra are comparable. Antennas wander in speed and lose an end frame."""
@@ -82,6 +89,18 @@ class ImageSequence:
             east_m=float(self.x[-1] + self.x[0]) / 2,
             north_m=float(self.y[-1] + self.y[0]) / 2,
         )
+
+    def to_xarray(self) -> "xr.DataArray":
+        import xarray as xr
+
+        elapsed = np.rint(self.seconds * 1e3).astype("m8[ms]")
+        axes = {
+            "time": elapsed if np.isnat(self.start) else self.start + elapsed,
+            "y": self.y,
+            "x": self.x,
+        }
+        marks = {"zone": self.zone, "simulated": str(self.simulated).lower()}
+        return xr.DataArray(self.load(), axes, list(axes), "backscatter_amplitude", marks)
 
 
 def centred_axis(centre_m: float, cells: int, cell_size_m: float) -> Array:

@@ -53,13 +53,9 @@ class Spectrum:
 
 def compute_spectrum(frames: Array, seconds: Array, grid: Grid) -> Spectrum:
     """The paper's transform: frames clipped at ten times their mean, no window."""
-    bins = np.arange(1, (grid.frames + 1) // 2)
-    omega = 2 * np.pi * bins / (grid.frames * grid.rotation_time_s)
-    series = _clipped(frames.reshape(len(frames), -1))
-
-    lateness = seconds / grid.rotation_time_s - np.arange(len(seconds))
-    if len(seconds) == grid.frames and np.abs(lateness).max() < EVEN_WITHIN_TURNS:
-        planes = scipy.fft.rfft(series, axis=0)[1 : len(bins) + 1]
+    omega, series = frequencies(grid), _clipped(frames.reshape(len(frames), -1))
+    if is_even(seconds, grid):
+        planes = scipy.fft.rfft(series, axis=0)[1 : len(omega) + 1]
     else:
         # Jittered or missing frames: sum at the true times. Such a basis is not blind to the
         # mean image until its own mean is taken out.
@@ -67,11 +63,24 @@ def compute_spectrum(frames: Array, seconds: Array, grid: Grid) -> Spectrum:
         basis -= basis.mean(axis=1, keepdims=True)
         planes = basis.real @ series + np.complex64(1j) * (basis.imag @ series)
     planes = scipy.fft.fft2(planes.reshape(-1, grid.ny, grid.nx), overwrite_x=True)
+    spectrum = Spectrum(np.abs(planes), omega, *wavenumbers(grid), frames.size)
+    return spectrum.split(LOWEST_OMEGA_RAD_S)[1]
 
-    # cos(k . x - omega t) shows at (-k, +omega), hence the signs.
+
+def is_even(seconds: Array, grid: Grid) -> bool:
+    lateness = seconds / grid.rotation_time_s - np.arange(len(seconds))
+    return len(seconds) == grid.frames and bool(np.abs(lateness).max() < EVEN_WITHIN_TURNS)
+
+
+def frequencies(grid: Grid) -> Array:
+    return np.arange(1, (grid.frames + 1) // 2) * grid.omega_bin
+
+
+def wavenumbers(grid: Grid) -> tuple[Array, Array]:
+    """ky and kx. cos(k . x - omega t) shows at (-k, +omega), hence the signs."""
     ky = -2 * np.pi * scipy.fft.fftfreq(grid.ny, grid.dy_m) + 0.0
     kx = -2 * np.pi * scipy.fft.fftfreq(grid.nx, grid.dx_m) + 0.0
-    return Spectrum(np.abs(planes), omega, ky, kx, frames.size).split(LOWEST_OMEGA_RAD_S)[1]
+    return ky, kx
 
 
 def _clipped(series: Array) -> Array:

@@ -1,6 +1,6 @@
-"""Records as Parquet, written a batch at a time."""
+"""Points as Parquet, written a batch at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -16,36 +16,25 @@ BATCH = 64
 REPETITIVE = ["time", "zone"]
 
 
-def write_records(records: Iterable[Record], path: Path) -> int:
-    """A row per sequence. Returns how many; with none, writes nothing."""
-    return _write(records, path, pa.Table.from_pylist)
-
-
 def write_points(records: Iterable[Record], path: Path) -> int:
     """A row per point. Returns the number of sequences; with none, writes nothing."""
-    return _write(records, path, _points_table)
-
-
-def _write(
-    records: Iterable[Record], path: Path, to_table: Callable[[list[Record]], pa.Table]
-) -> int:
     remaining = iter(records)
     batch = list(islice(remaining, BATCH))
     if not batch:
         return 0
-    count, table = 0, to_table(batch)
+    count, schema = 0, points_table(batch[:1]).schema
     with (
         replacing(path) as scratch,
-        pq.ParquetWriter(scratch, table.schema, use_dictionary=REPETITIVE) as writer,
+        pq.ParquetWriter(scratch, schema, use_dictionary=REPETITIVE) as writer,
     ):
         while batch:
-            writer.write_table(table if count == 0 else to_table(batch))
+            writer.write_table(points_table(batch))
             count += len(batch)
             batch = list(islice(remaining, BATCH))
     return count
 
 
-def _points_table(records: list[Record]) -> pa.Table:
+def points_table(records: list[Record]) -> pa.Table:
     clouds = [points_of(record) for record in records]
     owner = np.repeat(np.arange(len(records)), [len(cloud) for cloud in clouds])
 

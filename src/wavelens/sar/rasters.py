@@ -14,6 +14,7 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from wavelens.errors import BadFileError
+from wavelens.files import replacing
 
 MAX_FILE_PIXELS = 2_000_000_000  # a Sentinel-1 IW scene has 430 million
 MAX_BLOCK_BYTES = 2**30  # GDAL decodes a whole block to read any pixel of it
@@ -120,7 +121,8 @@ def write_geotiff(
     layout = {"count": 1, "dtype": pixels.dtype, "compress": "deflate", "zlevel": 1, "tiled": True}
     with (
         _quiet_gdal(),
-        rasterio.open(path, "w", "GTiff", width, height, **layout, **profile) as tif,
+        replacing(path) as scratch,
+        rasterio.open(scratch, "w", "GTiff", width, height, **layout, **profile) as tif,
     ):
         tif.write(pixels, 1)
         tif.update_tags(**{SIMULATED_TAG: str(simulated).lower()})

@@ -1,5 +1,6 @@
 """params.yaml, checked."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
@@ -24,7 +25,7 @@ from wavelens.evaluation.settings import PromotionSettings
 from wavelens.internal_waves import settings as internal_waves_settings
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
-from wavelens.settings.sections import DataSettings, RetrainSettings, TuneSettings
+from wavelens.settings.sections import ClusterSettings, DataSettings, RetrainSettings, TuneSettings
 from wavelens.training.splits import SplitSettings
 from wavelens.wave_height import settings as wave_height_settings
 
@@ -51,13 +52,14 @@ class Params(BaseModel):
     promotion: PromotionSettings = PromotionSettings()
     tune: TuneSettings = TuneSettings()
     retrain: RetrainSettings = RetrainSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
     @property
     def station(self) -> Station:
         return Station(self.site, self.radar)
 
     @classmethod
-    def load(cls, path: Path | None, overrides: dict[str, Any] | None = None) -> Self:
+    def load(cls, path: Path | None, overrides: Mapping[str, Any] | None = None) -> Self:
         """`overrides` are the command line's, by dotted key; None among them means not given."""
         try:
             values = (YAML(typ="safe", pure=True).load(path) if path else None) or {}
@@ -102,8 +104,8 @@ class Params(BaseModel):
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:
-        if self.wave_height.points > self.extract.points:
-            raise ValueError("wave_height.points must be at most extract.points")
+        if self.wave_height.pooled_points > self.extract.points:
+            raise ValueError("wave_height.points and pool must be at most extract.points")
         return self
 
 

@@ -45,13 +45,14 @@ class TuneSettings:
     wave_height: Spaces = field(
         default_factory=lambda: Spaces(
             cpu={
-                "points": [32, 64, 128, 256],
+                "points": [16, 32, 64, 128],
                 "heads": [1, 2, 4],
-                "width": [32, 48, 64],
+                "width": [16, 32, 48],
                 "blocks": [1, 2],
             },
             gpu={
                 "points, heads, width, blocks": [
+                    [32, 2, 32, 1],
                     [256, 4, 64, 1],
                     [512, 8, 128, 2],
                     [1024, 16, 256, 4],
@@ -100,3 +101,12 @@ class RetrainSettings:
 
     def next_run(self) -> datetime:
         return next(CronSim(self.cron, datetime.now(UTC)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterSettings:
+    dask_address: str | None = None
+
+    def __post_init__(self) -> None:
+        if "@" in (self.dask_address or ""):
+            raise ValueError("dask_address must hold no password")

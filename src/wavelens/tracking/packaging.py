@@ -13,7 +13,6 @@ from mlflow.types import ColSpec, Schema
 
 import wavelens
 
-BUNDLE = "artifacts/model"
 PACKAGE = Path(wavelens.__file__).parent
 COMMON_REQUIREMENTS = (
     "mlflow",
@@ -40,7 +39,8 @@ REQUIREMENTS = {
 OUTPUTS = {
     "wave_height": {
         "time": "datetime",
-        "hs": "double",
+        **dict.fromkeys(("hs", "hs_low", "hs_high", "tp", "direction"), "double"),
+        **dict.fromkeys(("current_speed", "current_direction"), "double"),
         "quality": "long",
         "reason": "string",
         "zones": "long",

@@ -17,7 +17,8 @@ from wavelens.errors import WavelensError
 from wavelens.evaluation.promotion import PROMOTED, Decision
 from wavelens.models.storage import CARD, StoredModel
 from wavelens.project import model_name
-from wavelens.tracking.packaging import BUNDLE, log_model
+from wavelens.tracking.local import BUNDLE
+from wavelens.tracking.packaging import log_model
 from wavelens.tracking.store import experiment_id, open_store
 
 
@@ -45,6 +46,9 @@ class Registry:
             mlflow.log_artifacts(str(report / "test"), "test")
             mlflow.set_tag("model_uri", log_model(model, card))
         return str(run.info.run_id)
+
+    def attach(self, run: str, file: Path) -> None:
+        self.client.log_artifact(run, str(file))
 
     def register(self, run: str, commit: str) -> int:
         """The version of a run's model, new or found. `commit` holds its data and settings."""

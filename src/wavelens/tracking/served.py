@@ -12,20 +12,19 @@ from mlflow.pyfunc import PythonModel
 from wavelens.errors import Fault, WavelensError
 from wavelens.models.storage import StoredModel
 
-Predictor = Callable[[list[Path]], tuple[pd.DataFrame, list[Fault]]]
+Answer = Callable[[list[Path]], tuple[pd.DataFrame, list[Fault]]]
 
 
 # Each task imports its own libraries, because a served model has only those.
-def wave_height(stored: StoredModel) -> Predictor:
+def wave_height(stored: StoredModel) -> Answer:
     from wavelens.cache import Cache
-    from wavelens.wave_height.model import HeightModel
-    from wavelens.wave_height.predict import predict
+    from wavelens.wave_height.predict import Predictor
 
-    model = HeightModel.of(stored)
-    return lambda paths: predict(paths, model, Cache())
+    predictor = Predictor.restore(stored)
+    return lambda paths: predictor.predict(paths, Cache())
 
 
-def internal_waves(stored: StoredModel) -> Predictor:
+def internal_waves(stored: StoredModel) -> Answer:
     from wavelens.internal_waves.segment import segment
 
     def summarise(paths: list[Path]) -> tuple[pd.DataFrame, list[Fault]]:
@@ -42,10 +41,10 @@ class ServedModel(PythonModel):  # type: ignore[misc]
     def load_context(self, context: Any) -> None:
         stored = StoredModel.load(Path(context.artifacts["model"]))
         tasks = {"wave_height": wave_height, "internal_waves": internal_waves}
-        self.predictor = tasks[stored.card["task"]](stored)
+        self.answer = tasks[stored.card["task"]](stored)
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        table, faults = self.predictor([Path(path) for path in model_input["path"]])
+        table, faults = self.answer([Path(path) for path in model_input["path"]])
         if faults:  # a table has no place for them, and a missing row is easily overlooked
             raise WavelensError("\n".join(map(str, faults)))
         return table

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import mlflow
@@ -14,9 +15,9 @@ from mlflow import MlflowClient
 from wavelens.errors import WavelensError
 from wavelens.files import replacing
 from wavelens.locks import locked
+from wavelens.tracking import servers
+from wavelens.tracking.local import ARTIFACTS, DATABASE, USERS_URI
 
-DATABASE = "mlflow.db"
-ARTIFACTS = "mlartifacts"
 KIND = {"mlflow.experimentKind": "custom_model_development"}  # or its pages open on chat traces
 # Where MLflow keeps the absolute place of artifacts.
 LOCATIONS = (
@@ -25,24 +26,20 @@ LOCATIONS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
-USERS_URI = os.environ.get("MLFLOW_TRACKING_URI") or None
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "4")  # its own 7 wait for four minutes
 
 
 def local_uri(home: Path) -> str:
     return f"sqlite:///{home / DATABASE}"
 
 
-def has_store(home: Path | None) -> bool:
-    return USERS_URI is not None or (home is not None and (home / DATABASE).exists())
-
-
 def open_store(home: Path | None) -> MlflowClient:
     """MLFLOW_TRACKING_URI's store if that is set, or else the project's own."""
     if USERS_URI:
-        return MlflowClient(USERS_URI)
+        return _remote_store()
     if home is None:
         raise WavelensError(
             "Outside a project, give --model a model's folder, or set MLFLOW_TRACKING_URI."
@@ -63,8 +60,20 @@ def open_store(home: Path | None) -> MlflowClient:
 def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
     if experiment := client.get_experiment_by_name(name):
         return str(experiment.experiment_id)
-    location = None if USERS_URI else (home / ARTIFACTS / name).as_uri()
-    return str(client.create_experiment(name, location, KIND))
+    root = servers.server_url(servers.ARTIFACTS)
+    if not (root or (USERS_URI or "").startswith("http")):  # a server has a place of its own
+        root = (home / ARTIFACTS).as_uri()
+    return str(client.create_experiment(name, root and f"{root.rstrip('/')}/{name}", KIND))
+
+
+@cache
+def _remote_store() -> MlflowClient:
+    url = servers.server_url(servers.TRACKING)
+    with servers.connecting(servers.TRACKING):
+        mlflow.set_tracking_uri(url)
+        client = MlflowClient(url)
+        client.search_experiments(max_results=1)
+    return client
 
 
 def _create(home: Path) -> None:

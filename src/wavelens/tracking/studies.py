@@ -11,10 +11,13 @@ from typing import Any
 import optuna
 from filelock import FileLock
 from optuna.distributions import CategoricalDistribution
+from optuna.storages import BaseStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, Trial, TrialState
+from sqlalchemy import NullPool
 
 from wavelens.locks import locked
+from wavelens.tracking.servers import STUDIES, connecting, server_url
 
 JOURNAL = "optuna.journal"
 PROPOSALS = 20
@@ -88,15 +91,12 @@ class Search:
         return Outcome.of(told)
 
     def _study(self) -> optuna.Study:
-        # Optuna's own lock is a file that a killed worker leaves behind.
-        lock: Any = FileLock(self.home / f"{JOURNAL}.lock")
-        storage = JournalStorage(JournalFileBackend(str(self.home / JOURNAL), lock))
         halving = optuna.pruners.SuccessiveHalvingPruner(
             max(self.epochs // 8, 1), reduction_factor=3
         )
         pruner = halving if self.prune else optuna.pruners.NopPruner()
         return optuna.create_study(
-            storage=storage,
+            storage=open_storage(self.home),
             study_name=self.name,
             direction="minimize",
             pruner=pruner,
@@ -120,6 +120,16 @@ class Search:
         proposals = (copy.ask(space).params for _ in range(PROPOSALS if taken else 0))
         study.enqueue_trial(next((each for each in proposals if each in untried), untried[0]))
         return study.ask(space)
+
+
+def open_storage(home: Path) -> BaseStorage:
+    if url := server_url(STUDIES):
+        with connecting(STUDIES):
+            # With no pool, so that a forked worker shares no connection with its parent.
+            return RDBStorage(url, {"poolclass": NullPool})
+    # Optuna's own lock is a file that a killed worker leaves behind.
+    lock: Any = FileLock(home / f"{JOURNAL}.lock")
+    return JournalStorage(JournalFileBackend(str(home / JOURNAL), lock))
 
 
 def _encoded(choice: Choice) -> Choice:

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -11,10 +11,11 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from wavelens.errors import TrainingError
+from wavelens.errors import TrainingError, WavelensError
 from wavelens.progress import track
 from wavelens.training.checkpoint import restore_checkpoint, save_checkpoint
 from wavelens.training.recipe import Recipe
+from wavelens.training.replay import CudaGraphs, Recorder, replayed
 
 CHECKPOINT_INTERVAL_S = 5.0
 
@@ -25,8 +26,11 @@ class Objective(Protocol):
     def __len__(self) -> int:
         """The number of training examples in an epoch."""
 
-    def loss(self, network: nn.Module, examples: Tensor) -> Tensor:
-        """The loss of the examples with these indices. Augment with torch's global generator."""
+    def batch(self, examples: Tensor) -> tuple[Tensor, ...]:
+        """What `loss` needs of the examples with these indices, on the device."""
+
+    def loss(self, network: nn.Module, batch: Sequence[Tensor]) -> Tensor:
+        """Augment with torch's global generator. Under `cuda_graphs`, never read a tensor."""
 
     def validation_error(self, network: nn.Module) -> float:
         """The error on the validation examples; lower is better."""
@@ -54,13 +58,22 @@ def pick_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it: emulated, it is several times slower than float32."""
+def require_gpu() -> torch.device:
+    if not torch.cuda.is_available():
+        raise WavelensError("PyTorch finds no CUDA device here.")
+    return pick_device()
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware: emulated, it is several times slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device, wanted: bool) -> torch.autocast:
+    enabled = wanted and has_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled, cache_enabled=False)
 
 
 def learning_rate(recipe: Recipe, progress: float) -> float:
@@ -73,9 +86,43 @@ def learning_rate(recipe: Recipe, progress: float) -> float:
 
 
 def adamw(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    """Its rate is a tensor, so that a recorded step follows the schedule."""
+    weights = list(network.parameters())
     return torch.optim.AdamW(
-        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        weights,
+        torch.tensor(recipe.learning_rate, device=weights[0].device),
+        weight_decay=recipe.weight_decay,
+        fused=True,
+        capturable=recipe.cuda_graphs and weights[0].is_cuda,
     )
+
+
+def recorder_for(device: torch.device, recipe: Recipe) -> Recorder | None:
+    return CudaGraphs() if recipe.cuda_graphs and device.type == "cuda" else None
+
+
+def stepper(
+    network: nn.Module,
+    objective: Objective,
+    optimiser: torch.optim.Optimizer,
+    recipe: Recipe,
+    total: Tensor,
+) -> Callable[..., None]:
+    """What takes one step on a batch, and adds its loss to `total`."""
+    precision = mixed_precision(total.device, recipe.bfloat16)
+
+    def step(*batch: Tensor) -> None:
+        with precision:
+            loss = objective.loss(network, batch)
+        optimiser.zero_grad()
+        loss.backward()
+        if recipe.gradient_clip:
+            nn.utils.clip_grad_norm_(network.parameters(), recipe.gradient_clip, foreach=True)
+        optimiser.step()
+        total.add_(loss.detach())
+
+    recorder = recorder_for(total.device, recipe)
+    return replayed(step, recorder) if recorder else step
 
 
 def fit(
@@ -94,22 +141,17 @@ def fit(
     scores = restore_checkpoint(watch.checkpoint, network, optimiser) if watch.checkpoint else []
     if scores:
         print(f"Resuming after epoch {len(scores)}.", file=sys.stderr)
+    total = torch.zeros((), device=device)
+    take_step = stepper(network, objective, optimiser, recipe, total)
     remaining, saved = range(len(scores), recipe.epochs), time.monotonic()
     for epoch in remaining if watch.on_epoch else track(remaining, "Training", len(remaining)):
         network.train()
-        total = torch.zeros((), device=device)
+        total.zero_()
         batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)
         for step, examples in enumerate(batches, start=epoch * steps):
             progress = (step + 0.5) / (recipe.epochs * steps)
-            optimiser.param_groups[0]["lr"] = learning_rate(recipe, progress)
-            with mixed_precision(device):
-                loss = objective.loss(network, examples)
-            optimiser.zero_grad()
-            loss.backward()
-            if recipe.gradient_clip:
-                nn.utils.clip_grad_norm_(network.parameters(), recipe.gradient_clip, foreach=True)
-            optimiser.step()
-            total += loss.detach()
+            optimiser.param_groups[0]["lr"].fill_(learning_rate(recipe, progress))
+            take_step(*objective.batch(examples))
 
         # Read once an epoch: reading the loss makes the host wait for the device.
         mean_loss = total.item() / steps

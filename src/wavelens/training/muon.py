@@ -36,7 +36,8 @@ class Muon(torch.optim.AdamW):
         rest: list[nn.Parameter] = []
         for weight in network.parameters():
             (self.mixing if weight.ndim > 1 and min(weight.shape[:2]) > 1 else rest).append(weight)
-        super().__init__(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        rate = torch.tensor(recipe.learning_rate, device=rest[0].device)
+        super().__init__(rest, rate, weight_decay=recipe.weight_decay, fused=True)
         for weight in self.mixing:
             self.state[weight]["momentum"] = torch.zeros_like(weight)
 
@@ -50,7 +51,7 @@ class Muon(torch.optim.AdamW):
                 momentum.lerp_(weight.grad, 1 - MOMENTUM)
                 direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
                 size = rate * ADAM_STEP_RMS * math.sqrt(max(direction.shape))
-                weight.mul_(1 - rate * decay).sub_(direction.reshape(weight.shape), alpha=size)
+                weight.mul_(1 - rate * decay).sub_(size * direction.reshape(weight.shape))
         return loss
 
     def zero_grad(self, set_to_none: bool = True) -> None:

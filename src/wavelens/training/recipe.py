@@ -16,6 +16,8 @@ class Recipe:
     weight_decay: float = 1e-4
     warmup_share: float = 0.0
     gradient_clip: float = 0.0  # largest norm; 0 leaves gradients alone
+    bfloat16: bool = False  # where the hardware has it; it pays only in wide networks
+    cuda_graphs: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:

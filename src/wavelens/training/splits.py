@@ -18,6 +18,7 @@ Array = NDArray[Any]
 GOLDEN = (5**0.5 - 1) / 2
 # Clear of the round hours, so that a station that records every few hours loses none to the guard.
 BLOCK_START_HOURS = 1.25
+RUNS_PER_FOLD = 3
 SIDES = np.array(["test", "validation", "train"])
 
 
@@ -55,3 +56,12 @@ def split_by_time(times: Array, settings: SplitSettings) -> tuple[Array, Array]:
 
     guarded = np.minimum(side(-settings.guard_hours), side(settings.guard_hours)) < side()
     return block(), np.where(guarded, "guard", SIDES[side()])
+
+
+def folds_of(block: Array, side: Array, count: int) -> Array:
+    """Fold 0 is the validation blocks. The training blocks are dealt to the others in long runs,
+    so that a fold holds whole storms, and is as new to a model as next month will be."""
+    training, others, folds = side == "train", max(count - 1, 1), np.zeros(len(block), int)
+    blocks, rank = np.unique(block[training], return_inverse=True)
+    folds[training] = 1 + rank // max(len(blocks) // (RUNS_PER_FOLD * others), 1) % others
+    return folds

@@ -114,5 +114,4 @@ def _usable(recordings: pd.DataFrame, site: RadarSite) -> pd.DataFrame:
     latest = recordings[
         recordings.time.isin(recordings.time.drop_duplicates().nlargest(MOST_RECORDINGS))
     ]
-    depth_m = site.params.site.depth_m
-    return record_table(r for r in site.records(latest) if judge(r, depth_m).quality != FAIL)
+    return record_table(r for r in site.records(latest) if judge(r).quality != FAIL)

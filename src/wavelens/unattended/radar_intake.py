@@ -69,7 +69,7 @@ def _inspect(
     rows = []
     for source, record in read:
         starts |= dict.fromkeys(source.files, int(record["time_ms"] or 0))
-        rows.append({name: value for name, value in record.items() if "points" not in name})
+        rows.append({name: value for name, value in record.items() if not isinstance(value, bytes)})
     faults = archive.faults
     if rows:
         table, implausible = check_recordings(record_table(rows))

@@ -11,10 +11,11 @@ from wavelens.pipeline.prepare import indexed_records
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.extraction import Record
+from wavelens.radar.formats.source import Station
 from wavelens.settings import Params
 from wavelens.tracking.registry import Registry
 from wavelens.wave_height.model import HeightModel
-from wavelens.wave_height.predict import combine_zones, estimate_zones
+from wavelens.wave_height.predict import Predictor
 from wavelens.wave_height.validation import buoy_files, index_recordings, usable_labels
 
 
@@ -51,11 +52,12 @@ class RadarSite:
 
     def records(self, recordings: pd.DataFrame) -> list[Record]:
         """As the champion, if there is one, would have them extracted."""
-        settings = self.champion.extract if self.champion else self.params.extract
-        archive = Archive(self.params.station, self.cache)
+        site = (self.champion or self.params).station.site
+        settings = (self.champion or self.params).extract
+        archive = Archive(Station(site, self.params.radar), self.cache)
         return list(indexed_records(recordings, self.project, archive, settings))
 
     def predictions(self, recordings: pd.DataFrame) -> pd.DataFrame:
         """The champion's, a row per recording on its grid."""
         assert self.champion is not None
-        return combine_zones(estimate_zones(self.records(recordings), self.champion, []))
+        return Predictor.of(self.champion).estimate(self.records(recordings), [])

@@ -9,6 +9,7 @@ from wavelens.locks import is_locked
 from wavelens.pipeline.task import TASKS, has_data, load_task
 from wavelens.project import Project, model_name
 from wavelens.settings import Params
+from wavelens.tracking.local import has_store
 from wavelens.unattended.inbox import REASON, waiting_files
 from wavelens.unattended.state import State
 
@@ -96,7 +97,6 @@ def describe_drift(drift: dict[str, Any]) -> str:
 
 def _model(project: Project, task: str) -> dict[str, Any] | None:
     from wavelens.tracking.registry import Registry  # MLflow is slow to load
-    from wavelens.tracking.store import has_store
 
     model: dict[str, Any] = dict.fromkeys(
         ("champion", "challenger", "previous", "latest", "decision")

@@ -1,32 +1,42 @@
 """From extracted records and labels to the examples that a model learns from."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from wavelens.buoy.matching import match_labels
 from wavelens.errors import Fault, TooLittleDataError
 from wavelens.qartod import FAIL
+from wavelens.radar.extraction import Record
 from wavelens.radar.quality import judge
-from wavelens.radar.sequence import Grid
+from wavelens.radar.sequence import Array, Grid
 from wavelens.settings import Params
 from wavelens.training.splits import split_by_time
+from wavelens.wave_height.records import record_table
 
-EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "block", "split", "simulated"]
+EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split", "simulated"]
 
 
-def usable_sequences(sequences: pd.DataFrame, depth_m: float) -> tuple[pd.DataFrame, list[Fault]]:
+def judged(records: Iterable[Record]) -> pd.DataFrame:
+    """A row per sequence, with its `quality` and `reason`, and without its arrays."""
+    return record_table(
+        {name: value for name, value in record.items() if not isinstance(value, bytes)}
+        | vars(judge(record))
+        for record in records
+    )
+
+
+def usable_sequences(sequences: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
     """Those that pass the quality checks and share the grid that is usual for their zone."""
-    faults, passed = [], {}
-    for row, record in sequences.to_dict("index").items():
-        verdict = judge(record, depth_m)
-        if verdict.quality == FAIL:
-            cause = f"zone {record['zone']}: {verdict.reason}"
-            faults.append(Fault(record["file"], cause, "Look at it with `wavelens draw`"))
-        else:
-            passed[row] = record
-
-    usual = {zone: _usual_grid(rows) for zone, rows in sequences.loc[list(passed)].groupby("zone")}
+    failed = sequences.quality == FAIL
+    faults = [
+        Fault(row.file, f"zone {row.zone}: {row.reason}", "Look at it with `wavelens draw`")
+        for row in sequences[failed].itertuples()
+    ]
+    passed = sequences[~failed]
+    usual = {zone: _usual_grid(rows) for zone, rows in passed.groupby("zone")}
     kept = []
-    for row, record in passed.items():
+    for row, record in passed.to_dict("index").items():
         if Grid.of(record).samples_like(usual[record["zone"]]):
             kept.append(row)
         else:
@@ -43,13 +53,25 @@ def _usual_grid(sequences: pd.DataFrame) -> Grid:
 
 
 def label_and_split(sequences: pd.DataFrame, labels: pd.DataFrame, params: Params) -> pd.DataFrame:
-    """The sequences that have a label, with `hs`, `block` and `split`."""
+    """The sequences that have a label, with `hs`, `wind_speed`, `block` and `split`."""
     times = sequences.time.to_numpy("M8[ms]")
-    hs = match_labels(times, labels.time.to_numpy("M8[ms]"), labels.hs.to_numpy(), params.match)
+
+    def matched(name: str) -> Array:
+        known = labels.dropna(subset=name)
+        return match_labels(
+            times, known.time.to_numpy("M8[ms]"), known[name].to_numpy(), params.match
+        )
+
     block, split = split_by_time(times, params.split)
     # A model is no more real than the least real thing that it learnt from.
     simulated = sequences.simulated | labels.simulated.any()
-    examples = sequences.assign(hs=hs, block=block, split=split, simulated=simulated)
+    examples = sequences.assign(
+        hs=matched("hs"),
+        wind_speed=matched("wind_speed"),
+        block=block,
+        split=split,
+        simulated=simulated,
+    )
     return examples.dropna(subset="hs")[EXAMPLE_COLUMNS]
 
 

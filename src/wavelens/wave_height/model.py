@@ -1,7 +1,8 @@
 """A trained wave-height model: its network, and what it was trained for."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +13,10 @@ from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Array, Grid
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings, RadarSettings, Site, Zone
-from wavelens.wave_height.features import SEQUENCE_FEATURES, Cloud, ranked_points
-from wavelens.wave_height.network import HeightNetwork
+from wavelens.wave_height.features import TINY_POWER, Cloud, log_snr, ranked_points
+from wavelens.wave_height.network import HS_LIMITS_M, HeightNetwork
 from wavelens.wave_height.settings import Settings
-from wavelens.wave_height.tokens import Tokens
+from wavelens.wave_height.tokens import Tokens, recordings_of
 
 WATCHED = {
     "intensity_mean": "brightness",
@@ -25,13 +26,19 @@ WATCHED = {
     "log_snr": "wave signal",
 }
 UNFAMILIAR = "outside the range of training"
+HIGHER = "the sea may be higher"
+WIDEST_INTERVAL = math.log(100)
 FAMILIAR_MARGIN = 0.15  # of the range seen in training, beyond either end
 
 
 def watched_values(record: Record) -> Array:
     """The traits by which a sequence is told to be unlike those that a model learnt from."""
     cloud = Cloud(record, ranked_points(record, 256, with_slow=False), depth_m=np.nan)
-    return np.array([SEQUENCE_FEATURES[name](cloud) for name in WATCHED])
+    logs = {
+        "log_noise_power": np.log(record["noise_power"] + TINY_POWER),
+        "log_snr": log_snr(cloud),
+    }
+    return np.array([(record | logs)[name] for name in WATCHED])
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class HeightModel:
         card = stored.card
         if card["task"] != "wave_height":
             raise WavelensError(f"That model is for {card['task']}, not wave_height.")
-        network = HeightNetwork(Settings(**card["settings"])).eval()
+        network = HeightNetwork(Settings(**card["settings"]), len(stored.weights["mean"])).eval()
         network.load_state_dict(stored.weights)
         zones = {int(number): Zone(**zone) for number, zone in card["radar"]["zones"].items()}
         nested = {"zones": zones, "arrays": ArrayGeometry(**card["radar"]["arrays"])}
@@ -55,20 +62,33 @@ class HeightModel:
         grids = [Grid(**grid) for grid in card["grids"]]
         return cls(network, station, ExtractSettings(**card["extract"]), grids, card)
 
-    def reading(self, arrays: ArrayGeometry) -> Self:
-        """The model, taking bare arrays to have this geometry if it gives a cell size."""
-        if arrays.cell_size_m is None:
-            return self
-        radar = replace(self.station.radar, arrays=arrays)
-        return replace(self, station=replace(self.station, radar=radar))
-
     def accepts(self, record: Record) -> bool:
         return any(Grid.of(record).samples_like(grid) for grid in self.grids)
 
+    def tokens(self, records: Sequence[Record]) -> Tokens:
+        return Tokens.of(records, self.network.settings, self.station.site.depth_m)
+
+    def estimate(self, records: Sequence[Record]) -> tuple[Array, Array]:
+        """Each zone's height and difficulty, in the light of the others that start with it."""
+        if not records:
+            return np.empty(0), np.empty(0)
+        hs, difficulty = self.network.heights(self.tokens(records), recordings_of(records))
+        return hs.numpy().astype(float), difficulty.numpy().astype(float)
+
     def heights(self, records: Sequence[Record]) -> Array:
-        settings, depth_m = self.network.settings, self.station.site.depth_m
-        tokens = Tokens.of(records, settings, self.extract.points, depth_m)
-        return self.network.heights(tokens).numpy().astype(float)
+        return self.estimate(records)[0]
+
+    def contributions(self, record: Record) -> tuple[Array, Array]:
+        """The points that the model draws from, and the score of each."""
+        settings = self.network.settings
+        points = ranked_points(record, settings.pooled_points, settings.slow_points)
+        return points, self.network.contributions(self.tokens([record])).numpy()
+
+    def interval(self, hs: float, difficulty: float, kind: str, zones: int) -> tuple[float, float]:
+        """Of a "zone" or a "recording", when this many zones were seen."""
+        width = self.card["interval_widths"][kind][:zones][-1] * difficulty
+        factor = math.exp(min(width, WIDEST_INTERVAL))
+        return hs / factor, min(hs * factor, HS_LIMITS_M[1])
 
     def doubts(self, record: Record, hs: float) -> list[str]:
         """The ways in which a sequence lies outside what the model was trained on."""
@@ -79,7 +99,7 @@ class HeightModel:
             doubts.append("the model was not trained on a zone in this place")
         lowest, highest = self.card["hs_range"]
         if hs > highest * (1 - FAMILIAR_MARGIN / 2):
-            doubts.append(f"the sea may be higher: training went up to {highest:.1f} m")
+            doubts.append(f"{HIGHER}: training went up to {highest:.1f} m")
         elif hs < lowest * (1 - FAMILIAR_MARGIN):
             doubts.append(f"the sea may be lower: training went down to {lowest:.1f} m")
         values = watched_values(record)

@@ -19,8 +19,9 @@ def without_repeats(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
     sequence = [table.time, table.zone, table.east_m.round(), table.north_m.round()]
     groups = table.groupby(sequence, dropna=False).file
     repeats, first = groups.cumcount() > 0, groups.transform("first")
-    faults = [
-        Fault(file, f"it has the same time and zone as {original}", "Remove one of the two")
-        for file, original in zip(table.file[repeats], first[repeats], strict=True)
-    ]
+    faults = list(map(repeat_fault, table.file[repeats], first[repeats]))
     return table[~repeats], faults
+
+
+def repeat_fault(file: str, original: str) -> Fault:
+    return Fault(file, f"it has the same time and zone as {original}", "Remove one of the two")

@@ -12,7 +12,7 @@ import pandas as pd
 from wavelens.buoy.matching import MatchSettings, match_labels
 from wavelens.radar.extraction import Record
 from wavelens.radar.sequence import Array
-from wavelens.wave_height.features import SEQUENCE_FEATURES, Cloud, ranked_points
+from wavelens.wave_height.features import Cloud, log_snr, ranked_points
 
 SIGNAL_POINTS = 256
 FEWEST_TO_CALIBRATE = 40
@@ -31,8 +31,7 @@ def signal_traits(records: Sequence[Record]) -> Array:
     for row, record in zip(traits, records, strict=True):
         cloud = Cloud(record, ranked_points(record, SIGNAL_POINTS, with_slow=False), np.nan)
         share = cloud.power / cloud.power.sum()
-        snr = SEQUENCE_FEATURES["log_snr"](cloud)
-        row[1:] = snr, share @ np.log(cloud.k), share @ cloud.look_cosine() ** 2
+        row[1:] = log_snr(cloud), share @ np.log(cloud.k), share @ cloud.look_cosine() ** 2
     return traits
 
 

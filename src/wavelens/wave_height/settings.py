@@ -18,22 +18,21 @@ class Settings(Recipe):
     attention: str = "residual"
     qk_norm: bool = True
     dropout: float = 0.01
+    cuda_graphs: bool = True
 
-    # Which points: drawn by amplitude from all that were extracted, or else the strongest.
-    sampled: bool
-    draws: int = 8  # that a sampled prediction averages
+    pool: int = 0  # if above `points`, those are drawn by amplitude from this many of the strongest
     slow_points: bool  # rank those below extract.min_omega_rad_s too
-
-    standardise: bool
-    log_target: bool
+    across_zones: bool  # each zone also sees the others, and a batch counts recordings
+    linear_law: bool  # SPT learns, from standardised tokens, what a law for log height leaves
+    members: int = 1  # of the ensemble; each leaves out another fold of the blocks
     token_noise: float = 0.0
     power_jitter: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_positive(self, "points", "heads", "blocks", "draws")
+        require_positive(self, "points", "heads", "blocks", "members")
         require_at_least(self, 2, "width")
-        require_at_least(self, 0, "dropout", "token_noise", "power_jitter")
+        require_at_least(self, 0, "pool", "dropout", "token_noise", "power_jitter")
         if self.dropout >= 1:
             raise ValueError("dropout must be below 1")
         if self.width % self.heads:
@@ -47,6 +46,10 @@ class Settings(Recipe):
             raise ValueError(f"features needs one of {', '.join(POINT_FEATURES)}")
 
     @property
+    def pooled_points(self) -> int:
+        return max(self.pool, self.points)
+
+    @property
     def point_features(self) -> list[str]:
         return [name for name in self.features if name in POINT_FEATURES]
 
@@ -57,20 +60,21 @@ class Settings(Recipe):
 
 PRESETS = {
     "default": Settings(
-        points=64,
+        points=32,
         heads=2,
-        width=48,
+        width=32,
         blocks=1,
         features=(
-            *("log_k", "look_cosine", "omega", "log_power", "power_share", "shell_distance"),
+            *("log_k", "look_cosine", "omega", "point_snr", "shell_distance"),
             *(name for name in SEQUENCE_FEATURES if name != "zone"),
         ),
-        sampled=True,
+        pool=256,
         slow_points=False,
-        standardise=True,
-        log_target=True,
-        epochs=50,
-        batch_size=32,
+        across_zones=True,
+        linear_law=True,
+        members=4,
+        epochs=20,
+        batch_size=16,
         learning_rate=3e-3,
         weight_decay=0.05,
         warmup_share=0.05,
@@ -81,10 +85,10 @@ PRESETS = {
         width=128,
         blocks=2,
         features=("zone", "kx", "ky", "omega", "power"),
-        sampled=False,
         slow_points=True,
-        standardise=False,
-        log_target=False,
+        across_zones=False,
+        linear_law=False,
+        bfloat16=True,
         token_noise=0.01,
         power_jitter=0.05,
         epochs=300,

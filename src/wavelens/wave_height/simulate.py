@@ -1,7 +1,7 @@
 """A simulated site: radar files, buoy labels, and the truth behind both."""
 
 import shutil
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -93,7 +93,7 @@ def _record(truth: pd.DataFrame, campaign: Campaign, params: Params, folder: Pat
     recordings = [
         Recording(
             start=time.to_datetime64().astype("M8[s]"),
-            sea=SeaState(**{field.name: row[field.name] for field in fields(SeaState)}),
+            sea=SeaState.of(row),
             station=params.station,
             seed=(campaign.seed, abs(time.value)),
             rotation_time_s=campaign.rotation_time_s,

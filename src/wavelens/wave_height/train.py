@@ -1,111 +1,93 @@
-"""Fit SPT to labelled records."""
+"""Fit SPT to labelled records, and calibrate its intervals."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
+from wavelens.evaluation.intervals import conformal_width
 from wavelens.models.storage import StoredModel
 from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
-from wavelens.radar.sequence import Grid
+from wavelens.radar.sequence import Array, Grid
 from wavelens.radar.settings import ExtractSettings
 from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit, pick_device
+from wavelens.training.splits import folds_of
+from wavelens.wave_height.law import subsets
 from wavelens.wave_height.model import WATCHED, watched_values
-from wavelens.wave_height.network import HeightNetwork
+from wavelens.wave_height.network import MOST_ZONES, HeightNetwork
+from wavelens.wave_height.objective import HeightObjective
 from wavelens.wave_height.settings import Settings
-from wavelens.wave_height.tokens import Tokens
-
-VALIDATION_DRAWS = 2  # more would take as long as the epoch itself
-LOG_HUBER_DELTA = 0.1  # errors beyond a tenth of the height count linearly
+from wavelens.wave_height.snr import calibrate_snr
+from wavelens.wave_height.tokens import Tokens, recordings_of
 
 
-@dataclass(frozen=True)
-class Examples:
-    tokens: Tokens
-    hs: Tensor
-
-
-@dataclass(frozen=True)
-class HeightObjective:
-    training: Examples
-    validation: Examples
-    settings: Settings
-
-    def __len__(self) -> int:
-        return len(self.training.hs)
-
-    def build(self) -> HeightNetwork:
-        network = HeightNetwork(self.settings)
-        if self.settings.standardise:
-            network.mean, network.spread = self.training.tokens.moments()
-            network.typical = network.target(self.training.hs).mean()
-        return network
-
-    def loss(self, network: nn.Module, examples: Tensor) -> Tensor:
-        tokens, hs = self.training.tokens, self.training.hs[examples]
-        luck = None
-        if self.settings.sampled:
-            luck = torch.rand(len(examples), tokens.amplitude.shape[1], device=examples.device)
-        estimate = network(self._augmented(tokens.batch(examples, self.settings.points, luck)))
-        if not self.settings.log_target:
-            return functional.huber_loss(estimate, hs)  # equation 11
-        # Weighting by height keeps the few storms from being traded for the many calms.
-        errors = functional.smooth_l1_loss(
-            estimate, hs.log(), reduction="none", beta=LOG_HUBER_DELTA
-        )
-        return (errors * hs).mean()
-
-    def validation_error(self, network: nn.Module) -> float:
-        assert isinstance(network, HeightNetwork)
-        errors = network.heights(self.validation.tokens, VALIDATION_DRAWS) - self.validation.hs
-        return errors.square().mean().sqrt().item()
-
-    def _augmented(self, batch: Tensor) -> Tensor:
-        settings = self.settings
-        if settings.power_jitter and "power" in settings.features:
-            power = batch[..., settings.point_features.index("power")]
-            power *= 1 + settings.power_jitter * (2 * torch.rand_like(power[:, :1]) - 1)
-        if settings.token_noise:
-            batch += settings.token_noise * torch.randn_like(batch)
-        return batch
+def objective_of(records: Sequence[Record], settings: Settings, depth_m: float) -> HeightObjective:
+    device = pick_device()
+    block, split = (np.array([record[name] for record in records]) for name in ("block", "split"))
+    return HeightObjective(
+        Tokens.of(records, settings, depth_m).to(device),
+        recordings_of(records).to(device),
+        torch.tensor([record["hs"] for record in records], dtype=torch.float32, device=device),
+        torch.tensor(folds_of(block, split, settings.members), device=device),
+        settings,
+    )
 
 
 def train(
-    training: Sequence[Record],
-    validation: Sequence[Record],
+    records: Sequence[Record],
     settings: Settings,
     station: Station,
     extract: ExtractSettings,
     watch: Watch = UNWATCHED,
 ) -> tuple[StoredModel, list[Epoch]]:
-    """Each record has its label under `hs`."""
-    device = pick_device()
+    """Each record has its label under `hs`, its `block`, and a `split` of train or validation."""
+    objective = objective_of(records, settings, station.site.depth_m)
+    network, history = fit(objective.build, objective, settings, objective.hs.device, watch)
+    assert isinstance(network, HeightNetwork)
 
-    def examples(records: Sequence[Record]) -> Examples:
-        tokens = Tokens.of(records, settings, extract.points, station.site.depth_m)
-        hs = torch.tensor([record["hs"] for record in records], dtype=torch.float32)
-        return Examples(tokens.to(device), hs.to(device))
-
-    objective = HeightObjective(examples(training), examples(validation), settings)
-    network, history = fit(objective.build, objective, settings, device, watch)
-
-    hs = [record["hs"] for record in training]
-    watched = np.array([watched_values(record) for record in training])
-    places = {(round(each["east_m"]), round(each["north_m"])): each for each in training}
+    hs = [record["hs"] for record in records]
+    watched = np.array([watched_values(record) for record in records])
+    places = {(round(each["east_m"]), round(each["north_m"])): each for each in records}
     card = {
+        "task": "wave_height",
+        "simulated": any(record["simulated"] for record in records),
         "settings": asdict(settings),
         **asdict(station),
         "extract": asdict(extract),
         "grids": [asdict(Grid.of(record)) for record in places.values()],
         "hs_range": [min(hs), max(hs)],
         "hs_mean": float(np.mean(hs)),
+        "snr": calibrate_snr(records, station.site.depth_m),
+        "interval_widths": _interval_widths(
+            network, objective, np.array([r["block"] for r in records])
+        ),
         "watched_ranges": {
             name: [values.min(), values.max()]
             for name, values in zip(WATCHED, watched.T, strict=True)
         },
     }
     return StoredModel(card, network.state_dict()), history
+
+
+def _interval_widths(
+    network: HeightNetwork, objective: HeightObjective, block: Array
+) -> dict[str, list[float]]:
+    """For a zone's height and for a recording's, by how many zones were seen, from one up."""
+    widths: dict[str, list[float]] = {"zone": [], "recording": []}
+    for count in range(1, min(objective.recordings.shape[1], MOST_ZONES) + 1):
+        rows, heights, difficulty = objective.held_out(
+            network, subsets(objective.recordings, count)
+        )
+        if not len(rows):
+            break
+        blocks = len(np.unique(block[rows.cpu().numpy()]))
+        zones = [each.cpu().numpy() for each in (heights, objective.hs[rows], difficulty)]
+        for kind, (estimated, measured, scale) in {
+            "zone": zones,
+            "recording": [each.mean(axis=1) for each in zones],
+        }.items():
+            widths[kind].append(conformal_width(estimated, measured, scale, blocks))
+    # Fewer zones never give a narrower interval, whatever chance made of the sample.
+    return {kind: [max(each[i:]) for i in range(len(each))] for kind, each in widths.items()}

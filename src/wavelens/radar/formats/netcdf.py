@@ -10,6 +10,7 @@ import netCDF4
 import numpy as np
 
 from wavelens.errors import BadFileError
+from wavelens.files import replacing
 from wavelens.radar.formats.source import MAX_SAMPLES, Source, Station, check_size
 from wavelens.radar.sequence import UNNUMBERED, Array, ImageSequence
 
@@ -80,7 +81,7 @@ def write(
     """`axes` is y and x, or azimuth and range."""
     product = "radar_cartesian" if "x" in axes else "radar_polar_regularized"
     units = {"time": f"seconds since {start}Z".replace("T", " "), "azimuth": "degree"}
-    with netCDF4.Dataset(path, "w") as file:
+    with replacing(path) as scratch, netCDF4.Dataset(scratch, "w") as file:
         file.setncatts({"Conventions": "CF-1.11", "product_type": product, **attributes})
         for name, values in {"time": seconds, **axes}.items():
             file.createDimension(name, len(values))

@@ -4,7 +4,9 @@ Wind is only loosely tied to wave height, period is not a function of it, and th
 wanders, so that none of them gives the height away.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -35,6 +37,10 @@ class SeaState:
     current_direction: float = 0.0
     tide_m: float = 0.0
     gain_db: float = 0.0
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: row[field.name] for field in fields(cls)})
 
 
 def sea_states(

@@ -14,13 +14,19 @@ from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.surface import sea_surface
 
 RAY_STEP_DEG = 0.4
-BEAM_WIDTH_DEG = 1.0
 SHADOW_REACH_M = 240.0  # waves this far before the zone can still shade it
 SHADOW_LEAK = 0.08  # diffraction and multipath light the troughs a little
-CLUTTER_TO_NOISE_DB = 17.0  # looking upwind at 10 m/s, 2 km from an antenna 50 m high
 TEXTURE_DB = 3.0  # breaking and gusts, which come and go between turns
-RECEIVER_FLOOR_DB = -8.0
-RECEIVER_SPAN_DB = 56.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receiver:
+    """An antenna, and a logarithmic 8-bit receiver. Levels are relative to its noise."""
+
+    beam_width_deg: float = 1.0
+    clutter_db: float = 17.0  # looking upwind at 10 m/s, 2 km from an antenna 50 m high
+    floor_db: float = -8.0
+    span_db: float = 56.0
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ def sea_clutter(
     site: Site,
     radar: RadarSettings,
     rotation_time_s: float,
+    receiver: Receiver,
     rng: np.random.Generator,
 ) -> Array:
     """The sea's mean echo in units of the receiver's noise, (range, ray, time)."""
@@ -91,10 +98,10 @@ def sea_clutter(
     off_wind = np.radians(scene.polar.bearings_deg - sea.wind_direction)
     look = (1 + 0.35 * np.cos(off_wind) + 0.3 * np.cos(2 * off_wind)) / 1.65
     wind = (max(sea.wind_speed - 2, 0) / 8) ** 1.5
-    strength = 10 ** (CLUTTER_TO_NOISE_DB / 10) * wind * look[:, None] * (2000 / ground) ** 3
+    strength = 10 ** (receiver.clutter_db / 10) * wind * look[:, None] * (2000 / ground) ** 3
     echo *= (strength * 2000 / 50).astype(np.float32)
 
-    beam_sigma = BEAM_WIDTH_DEG / RAY_STEP_DEG / 2.355
+    beam_sigma = receiver.beam_width_deg / RAY_STEP_DEG / 2.355
     beam = ndimage.gaussian_filter1d(np.eye(scene.polar.rays, dtype=np.float32), beam_sigma)
     smoothed: Array = beam.T @ echo
     return smoothed * _texture(echo.shape, rng)
@@ -106,11 +113,11 @@ def visible(sight: Array) -> Array:
     return lit
 
 
-def receive(echo: Array, gain_db: float, rng: np.random.Generator) -> Array:
-    """Speckle, noise and a logarithmic 8-bit receiver: (range, ray, time) to (time, ray, range)."""
+def receive(echo: Array, receiver: Receiver, gain_db: float, rng: np.random.Generator) -> Array:
+    """Speckle, noise and the receiver: (range, ray, time) to (time, ray, range)."""
     power = (echo + 1) * rng.standard_exponential(echo.shape, np.float32) + np.float32(1e-6)
-    level_db = 10 * np.log10(power) + np.float32(gain_db - RECEIVER_FLOOR_DB)
-    counts = np.clip(level_db * np.float32(255 / RECEIVER_SPAN_DB) + 0.5, 0, 255)
+    level_db = 10 * np.log10(power) + np.float32(gain_db - receiver.floor_db)
+    counts = np.clip(level_db * np.float32(255 / receiver.span_db) + 0.5, 0, 255)
     return np.ascontiguousarray(counts.astype(np.uint8).T)
 
 

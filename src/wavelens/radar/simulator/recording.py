@@ -1,6 +1,6 @@
 """One simulated recording, written as a station would write it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from wavelens.radar.polar import PolarGrid, resampler
 from wavelens.radar.sequence import Array, ImageSequence, zone_axes
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.faults import spoil_echo, spoil_scans
-from wavelens.radar.simulator.imaging import RAY_STEP_DEG, receive, scene_of, sea_clutter
+from wavelens.radar.simulator.imaging import RAY_STEP_DEG, Receiver, receive, scene_of, sea_clutter
 
 MARK: dict[str, str | int] = {"simulated": "true", "source": "wavelens radar simulator"}
 
@@ -23,6 +23,7 @@ class Recording:
     seed: tuple[int, ...]
     rotation_time_s: float = 2.5
     fault: str = ""
+    receiver: Receiver = field(default_factory=Receiver)
 
     @property
     def seconds(self) -> Array:
@@ -33,8 +34,8 @@ class Recording:
         site, radar = self.station.site, self.station.radar
         rng = np.random.default_rng([*self.seed, zone])
         scene = scene_of(radar.zones[zone], radar.cells, radar.cell_size_m, site.antenna_height_m)
-        echo = sea_clutter(self.sea, scene, site, radar, self.rotation_time_s, rng)
-        scans = receive(spoil_echo(self.fault, echo, rng), self.sea.gain_db, rng)
+        echo = sea_clutter(self.sea, scene, site, radar, self.rotation_time_s, self.receiver, rng)
+        scans = receive(spoil_echo(self.fault, echo, rng), self.receiver, self.sea.gain_db, rng)
         spoil_scans(self.fault, scans, rng)
         return scans, scene.polar
 

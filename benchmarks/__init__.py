@@ -1,0 +1,1 @@
+"""Measurements against stated baselines. Run `python -m benchmarks --help`."""

@@ -1,0 +1,183 @@
+"""The Python interface, for notebooks and scripts. The commands that read files are built on it.
+
+Each method imports what it needs, so that a command which does not need PyTorch starts at once.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from wavelens.cache import Cache
+from wavelens.errors import Fault, NoChampionError, WavelensError
+from wavelens.files import list_files
+from wavelens.pipeline.models import find_model
+from wavelens.project import Project
+from wavelens.settings import Params
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+    from wavelens.models.storage import StoredModel
+    from wavelens.radar.archive import Archive
+    from wavelens.radar.extraction import Record
+    from wavelens.radar.formats.source import Source
+    from wavelens.wave_height.predict import Predictor
+
+Place = str | PathLike[str]
+Places = Place | Iterable[Place]  # files or folders
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=4)
+
+
+class Workspace:
+    """The settings, cache and registry of the project around `folder`, or the defaults outside one.
+
+    `settings` overrides params.yaml by dotted key, as in {"site.depth_m": 20}. A bad file is left
+    out and described to `notify`; when nothing is left, a WavelensError is raised.
+    """
+
+    def __init__(
+        self,
+        folder: Place = ".",
+        settings: Mapping[str, Any] | None = None,
+        notify: Callable[[str], None] = _warn,
+    ) -> None:
+        if not Path(folder).expanduser().is_dir():
+            raise WavelensError(f"{folder}: no such folder.")
+        self.project = Project.find(Path(folder).expanduser())
+        self.params = Params.load(self.project.params if self.project else None, settings)
+        self._notify = notify
+
+    def labels(self, files: Places) -> "pd.DataFrame":
+        """Buoy files as one clean table. Where they overlap, the later wins."""
+        from wavelens.buoy.labels import read_labels
+
+        table, faults = read_labels(list_files(_paths(files)), self.params.buoy)
+        self._report(faults, len(table), "labels")
+        return table
+
+    def read(self, paths: Places) -> "list[xr.DataArray]":
+        """The (time, y, x) images of each zone in radar files, all in memory."""
+        archive = self._archive()
+        zones = [
+            sequence.to_xarray() for sequence in archive.sequences(self._sources(archive, paths))
+        ]
+        self._report(archive.faults, len(zones), "sequences")
+        return zones
+
+    def points(self, paths: Places, count: int | None = None) -> "pd.DataFrame":
+        """Each sequence's strongest spectral points in order: `count`, or extract.points."""
+        from wavelens.radar.tables import points_table
+
+        return points_table(list(self.point_records(paths, count))).to_pandas()
+
+    def point_records(
+        self, paths: Places, count: int | None = None, gpu: bool = False
+    ) -> "Iterator[Record]":
+        """The same, a sequence at a time, for more than memory holds."""
+        archive, done = self._archive(), 0
+        sources = self._sources(archive, paths)
+        settings = replace(self.params.extract, points=count or self.params.extract.points)
+        if gpu:
+            from wavelens.radar.gpu import batched_points
+            from wavelens.training.loop import require_gpu
+
+            records = batched_points(archive.sequences(sources), settings, require_gpu())
+        else:
+            records = archive.points(sources, settings)
+        for record in records:
+            done += 1
+            yield record
+        self._report(archive.faults, done, "sequences")
+
+    def load_model(
+        self, task: Literal["wave_height", "internal_waves"], uri: Place | None = None
+    ) -> "StoredModel":
+        """The champion, or the model in a folder or at an MLflow URI. Its `card` describes it."""
+        return self._model(task, uri)
+
+    def predict(
+        self,
+        paths: Places,
+        model: "StoredModel | Place | None" = None,
+        *,
+        per_zone: bool = False,
+        spectra: bool = False,
+    ) -> "pd.DataFrame":
+        """The sea state of each recording, or of each zone. With no champion, `hs` is empty."""
+        files = list_files(_paths(paths))
+        table, faults = self._predictor(model).predict(files, self._cache, per_zone, spectra)
+        self._report(faults, len(table), "recordings")
+        return table
+
+    def segment(
+        self,
+        scenes: Places,
+        out: Place,
+        model: "StoredModel | Place | None" = None,
+        *,
+        pixel_size_m: float | None = None,
+    ) -> "pd.DataFrame":
+        """Write each SAR scene's mask, probability, crests and overlay. Returns a row for each."""
+        from wavelens.internal_waves.segment import segment
+        from wavelens.sar.scene import list_scenes
+
+        found, detector = list_scenes(_paths(scenes)), self._model("internal_waves", model)
+        summary, faults = segment(found, detector, Path(out).expanduser(), pixel_size_m)
+        self._report(faults, len(summary), "scenes")
+        return summary
+
+    def draw(self, paths: Places, out: Place) -> None:
+        """Write a picture of the first recording: each zone's frame, spectrum and quality."""
+        from wavelens.radar import picture
+
+        archive = self._archive()
+        sources = self._sources(archive, paths)
+        self._report(archive.faults, len(sources), "recordings")
+        picture.draw(sources, self.params.station, self.params.extract, Path(out).expanduser())
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache(self.project.cache if self.project else None)
+
+    def _archive(self) -> "Archive":
+        from wavelens.radar.archive import Archive
+
+        return Archive(self.params.station, self._cache)
+
+    @staticmethod
+    def _sources(archive: "Archive", paths: Places) -> "list[Source]":
+        return archive.sources(list_files(_paths(paths)))
+
+    def _model(self, task: str, model: "StoredModel | Place | None") -> "StoredModel":
+        if isinstance(model, str | PathLike | None):
+            return find_model(self.project, task, None if model is None else str(model))
+        return model
+
+    def _predictor(self, model: "StoredModel | Place | None") -> "Predictor":
+        from wavelens.wave_height.predict import Predictor
+
+        try:
+            predictor = Predictor.restore(self._model("wave_height", model))
+        except NoChampionError as error:
+            self._notify(f"{error} Until then hs is left empty.")
+            predictor = Predictor(self.params.station, self.params.extract)
+        return predictor.reading(self.params.radar.arrays)
+
+    def _report(self, faults: list[Fault], results: int, what: str) -> None:
+        if not results:
+            raise WavelensError("\n".join(map(str, faults)) or f"Found no {what}.")
+        for fault in faults:
+            self._notify(str(fault))
+
+
+def _paths(places: Places) -> list[Path]:
+    several = [places] if isinstance(places, str | PathLike) else places
+    return [Path(place).expanduser() for place in several]

@@ -1,0 +1,22 @@
+"""Conformal intervals, symmetric in the logarithm, and scaled to each case's difficulty."""
+
+import math
+
+import numpy as np
+
+from wavelens.evaluation.metrics import Array
+
+COVERAGE = 0.9
+
+
+def conformal_width(
+    estimated: Array, measured: Array, difficulty: Array, independent: int
+) -> float:
+    """Held-out errors stay within this times their difficulty, COVERAGE of the time.
+
+    Errors of one block of time are alike, so the allowance for a small sample goes by the number of
+    `independent` ones. With too few for any quantile to vouch for, the worst error is doubled.
+    """
+    errors = np.abs(np.log(estimated / measured)) / difficulty
+    level = math.ceil((independent + 1) * COVERAGE) / independent
+    return float(np.quantile(errors, level, method="higher") if level <= 1 else 2 * errors.max())

@@ -1,0 +1,63 @@
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+from distributed import Client
+from seas import PAPER, dataset_of, simulated
+from servers import free_port
+from sites import Site, prefect_list, wait_until
+
+FILES = 700
+
+
+@pytest.fixture
+def cluster(server, tmp_path):
+    """A real scheduler and two workers: a client, and the workers' processes by name."""
+    address, quiet = (
+        f"tcp://127.0.0.1:{(port := free_port())}",
+        ["--no-dashboard", "--host", "127.0.0.1"],
+    )
+    quiet += ["--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+
+        def start(name, *command):
+            (tmp_path / name).mkdir()
+            return stack.enter_context(Site(tmp_path / name).start("dask", *command, *quiet))
+
+        start("scheduler", "scheduler", "--port", port)
+        workers = [start(name, "worker", address, "--nthreads", 1, "--no-nanny") for name in "ab"]
+        client = stack.enter_context(Client(address, timeout=60, set_as_default=False))
+        client.wait_for_workers(2, 60)
+        yield client, workers
+
+
+def batches(state):
+    ours = {"name": {"like_": "batch"}, "state": {"type": {"any_": [state]}}}
+    return len(prefect_list("task_runs", task_runs=ours))
+
+
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_gives_the_points_of_a_local_run(site, cluster):
+    client, workers = cluster
+    (folder := site / "many").mkdir()
+    dataset = dataset_of(simulated(station=PAPER))
+    for number in range(FILES):
+        dataset.roll(time=number % 64).assign_attrs(zone=number + 1).to_netcdf(
+            folder / f"{number}.nc"
+        )
+    Site(site.root.parent).wavelens("points", folder, "--out", "local.parquet")
+
+    site.set({"cluster.dask_address": client.scheduler.address})
+    with site.start("wavelens", "points", "many", "--out", "cluster.parquet") as command:
+        wait_until(lambda: all(client.processing().values()), 60)
+        workers[0].kill()
+        assert command.wait(120) == 0, (site / "started.log").read_text()
+    assert len(client.nthreads()) == 1
+    pd.testing.assert_frame_equal(
+        *map(pd.read_parquet, (site / "cluster.parquet", site.root.parent / "local.parquet"))
+    )
+
+    before = wait_until(lambda: batches("COMPLETED"), 30)
+    site.set({"wave_height.epochs": 2})
+    assert ": 2 trials" in site.wavelens("tune", "--trials", 2)
+    wait_until(lambda: batches("COMPLETED") > before, 30)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import wavespectra
+from compliance_checker.runner import CheckSuite, ComplianceChecker
+from heights import labelled
+from seas import SMALL, dataset_of, record_of, sequence_of, simulated
+
+from wavelens.cache import Cache
+from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.radar.quality import Verdict
+from wavelens.radar.settings import ExtractSettings
+from wavelens.wave_height.output import write_predictions
+from wavelens.wave_height.predict import Predictor, Reading, combine_verdicts
+
+
+def rows(model, records, **options):
+    return Predictor.of(model).estimate(records, [], **options)
+
+
+@pytest.mark.parametrize(
+    ("make", "quality", "words"),
+    [
+        (lambda: labelled(2.5), PASS, ""),
+        (lambda: labelled(2.5, gain_db=12), SUSPECT, "brightness"),
+        (lambda: labelled(8), SUSPECT, "may be higher"),
+        (lambda: labelled(2.5) | {"simulated": False}, SUSPECT, "trained on simulated"),
+        (lambda: labelled(2.5) | {"east_m": 900.0}, SUSPECT, "zone in this place"),
+        (lambda: labelled(2.5, wind_speed=1), FAIL, "no wave signal"),
+        (lambda: record_of(sequence_of(np.zeros((32, 64, 64)))) | {"file": "a"}, FAIL, "blank"),
+    ],
+)
+def test_a_prediction_says_how_far_to_trust_it(model, make, quality, words):
+    (row,) = rows(model, [make()]).itertuples()
+    assert row.quality == quality
+    assert np.isnan([row.hs, row.hs_high, row.tp, row.direction]).tolist() == [quality == FAIL] * 4
+    assert words in row.reason
+
+
+@pytest.mark.parametrize(
+    ("reasons", "verdict"),
+    [
+        (["", "", "rain"], Verdict(PASS, "zone 3: rain")),
+        (["", "rain", "ships"], Verdict(SUSPECT, "zone 2: rain; zone 3: ships")),
+        (["calm"] * 3, Verdict(FAIL, "calm")),
+    ],
+)
+def test_a_recording_is_as_good_as_the_zones_that_it_uses(reasons, verdict):
+    zones = [
+        Reading({"zone": number}, Verdict(FAIL if reason else PASS, reason))
+        for number, reason in enumerate(reasons, start=1)
+    ]
+    assert combine_verdicts(zones) == verdict
+
+
+def test_a_recording_averages_the_zones_that_have_a_height(model):
+    zones = [labelled(2, zone=1), labelled(2, zone=2), labelled(2, zone=3, wind_speed=1)]
+    (whole,) = rows(model, zones).itertuples()
+    assert (whole.hs, whole.zones) == (
+        pytest.approx(rows(model, zones, per_zone=True).hs.mean(), abs=1e-3),
+        2,
+    )
+
+
+def test_intervals_hold_the_truth_and_widen_with_the_sea_and_without_a_zone(model):
+    heights = np.linspace(1.2, 3.8, 20)
+    fresh = [labelled(hs, 100 + n, zone) for n, hs in enumerate(heights) for zone in (1, 2)]
+    both, lone = rows(model, fresh), rows(model, fresh[::2])
+    assert ((both.hs_low < heights) & (heights < both.hs_high)).mean() >= 0.8
+    wide, wider = (table.hs_high - table.hs_low for table in (both, lone))
+    assert wide[-5:].mean() > 1.5 * wide[:5].mean()
+    assert wider.mean() > wide.mean()
+
+
+def test_with_no_model_physics_gives_all_but_the_height_however_the_files_are_ordered(tmp_path):
+    for name, zone, hours in (("a", 1, 1), ("b", 1, 0), ("c", 2, 1), ("d", 2, 0), ("e", 2, 0)):
+        dataset = dataset_of(simulated(zone=zone, seed=hours))
+        dataset.assign_coords(time=dataset.time + np.timedelta64(hours, "h")).to_netcdf(
+            tmp_path / f"{name}.nc"
+        )
+    table, (fault,) = Predictor(SMALL, ExtractSettings()).predict([tmp_path], Cache())
+    assert (table.time.dt.hour.tolist(), table.zones.tolist()) == ([6, 7], [2, 2])
+    assert table.hs.isna().all()
+    assert table.tp.tolist() == pytest.approx([8.5] * 2, abs=1)
+    assert "same time and zone" in fault.cause
+
+
+@pytest.mark.parametrize("per_zone", [False, True])
+def test_netcdf_is_cf_and_wavespectra_finds_the_same_sea_in_it(model, per_zone, tmp_path):
+    records = [
+        labelled(2, 1, 1),
+        labelled(2, 1, 2),
+        labelled(3, 2, 2),
+        labelled(1, 3, wind_speed=1),
+    ]
+    table = rows(model, records, per_zone=per_zone, spectra=True)
+    write_predictions(table, path := tmp_path / "sea.nc")
+
+    CheckSuite.load_all_available_checkers()
+    report = tmp_path / "cf.txt"
+    passed, crashed = ComplianceChecker.run_checker(
+        str(path), ["cf:1.11"], 0, "lenient", output_filename=str(report)
+    )
+    assert (passed, crashed) == (True, False), report.read_text()
+
+    with wavespectra.read_wavespectra(path) as opened:
+        sea = (opened.sel(zone=2) if per_zone else opened).isel(time=1).load()
+    row = table.iloc[-2]
+    assert float(sea.efth.spec.hs(tail=False)) == pytest.approx(row.hs, rel=0.01)
+    assert float(sea.efth.spec.tp()) == pytest.approx(row.tp, abs=0.6)
+    assert float(sea.efth.spec.dpm()) == pytest.approx(80, abs=15)
