@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-export PATH := $(CURDIR)/$(BIN):$(PATH)
+SERVERS ?= $(CURDIR)/build/servers
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(SERVERS)/bin
 
 .PHONY: demo test test-slow servers lint pins benchmarks gpu
 
@@ -20,9 +21,8 @@ test-slow: $(VENV)/.installed
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # PostgreSQL, an S3 server and Compose, for the tests that otherwise skip.
-servers: build/servers/bin/weed
-build/servers/bin/weed:
-	micromamba create --quiet --yes --prefix $(CURDIR)/build/servers --channel conda-forge \
+servers:
+	micromamba create --quiet --yes --prefix "$(SERVERS)" --channel conda-forge \
 		postgresql=18 seaweedfs=4.18 docker-compose=5
 
 benchmarks: $(VENV)/.installed

@@ -55,6 +55,7 @@ wave_height:
   attention: null  # residual or offset
   qk_norm: null
   members: null
+  pretrain_below: null
   epochs: null
   batch_size: null
   learning_rate: null
@@ -95,10 +96,10 @@ tune:
   internal_waves:
     cpu:
       width: [12, 16, 24]
-      depths: [[0, 1, 0, 0], [0, 1, 1, 0], [1, 1, 2, 1]]
+      depths: [[0, 1, 1, 0], [0, 2, 2, 0], [1, 1, 2, 1]]
     gpu:
       width: [16, 32, 64]
-      depths: [[0, 1, 1, 0], [1, 1, 2, 1], [2, 4, 12, 4]]
+      depths: [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]
 
 retrain:
   cron: "0 * * * *"  # UTC

@@ -1,16 +1,17 @@
 """Wave height on two simulated stations: the default preset beside its baselines."""
 
 import json
-import time
+from argparse import Namespace
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from benchmarks.stations import FRESH, SEASON, SimulatedStation
+from benchmarks.stations import COAST, FRESH, SEASON, SimulatedStation, platform
+from benchmarks.timing import compare, side_by_side
 from wavelens.evaluation.metrics import BANDS_M, banded_height_errors
 from wavelens.qartod import FAIL
 from wavelens.radar.extraction import Record
@@ -35,7 +36,9 @@ TABLE_III = {
     "  no QK norm": replace(PAPER, qk_norm=False),
     "  [1024, 16, 256, 4]": replace(PAPER, points=1024, heads=16, width=256, blocks=4),
 }
+ONE_EPOCH = replace(DEFAULT, epochs=1)
 SEEDS = (0, 1, 2)
+FEW_RECORDINGS = 30
 GAIN_RECORDINGS = 250
 
 
@@ -72,37 +75,42 @@ class Trial:
     def fresh(self) -> list[Record]:
         return usable(self.site.records(self.site.seas("fresh", FRESH)))
 
-    def fit(
-        self, settings: Settings, records: list[Record] | None = None
-    ) -> tuple[HeightModel, float]:
-        started = time.perf_counter()
+    def fit(self, settings: Settings, records: list[Record] | None = None) -> HeightModel:
         stored, _ = train(records or self.season, settings, self.site.station, ExtractSettings())
-        seconds = time.perf_counter() - started
-        return HeightModel.of(stored), seconds
+        return HeightModel.of(stored)
 
-    def errors(self, heights: np.ndarray, seconds: float = np.nan) -> dict[str, float]:
+    def errors(self, heights: np.ndarray) -> dict[str, float]:
         measured = labels_of(self.fresh)
         errors = banded_height_errors(heights, measured)
         times = [record["time_ms"] for record in self.fresh]
         averaged = pd.Series(heights - measured).groupby(times).mean()
         kept = {name: errors[name] for name in ("rmse", "high_rmse", "high_bias")}
-        return kept | {"zones_averaged": float(np.sqrt(np.mean(averaged**2))), "seconds": seconds}
+        return kept | {"zones_averaged": float(np.sqrt(np.mean(averaged**2)))}
 
     def scored(self, settings: Settings, records: list[Record] | None = None) -> dict[str, float]:
-        model, seconds = self.fit(settings, records)
-        return self.errors(model.heights(self.fresh), seconds)
+        return self.errors(self.fit(settings, records).heights(self.fresh))
+
+    @cached_property
+    def ours(self) -> dict[int, HeightModel]:
+        return {seed: self.fit(replace(DEFAULT, seed=seed)) for seed in SEEDS}
 
     def paper_recipe(self, retrain: bool) -> dict[str, float]:
         """Stored, as it takes many minutes. The labels' sum shows that the data is the same."""
         stored = json.loads(STORED.read_bytes()) if STORED.exists() else {}
-        data = round(float(labels_of(self.season + self.fresh).sum()), 2)
+        seas = pd.concat([self.site.seas("season", SEASON), self.site.seas("fresh", FRESH)])
+        data = round(float(seas.hs_buoy.sum()), 2)
         if retrain or stored.get(self.site.name, {}).get("labels_sum") != data:
             stored[self.site.name] = {"labels_sum": data, "errors": self.scored(SMALLEST)}
             STORED.write_text(json.dumps(stored, indent=2) + "\n")
-        # Timed afresh, for a ratio on this machine.
-        short, long = (self.fit(replace(SMALLEST, epochs=epochs))[1] for epochs in (1, 7))
-        seconds = short + (long - short) / 6 * (SMALLEST.epochs - 1)
-        return stored[self.site.name]["errors"] | {"seconds": seconds}
+        return stored[self.site.name]["errors"]
+
+    def training_times(self) -> None:
+        """The paper's recipe is timed for a few epochs, and scaled to its 300."""
+        ways = [replace(SMALLEST, epochs=1), replace(SMALLEST, epochs=5), DEFAULT, ONE_EPOCH]
+        one, five, ours, first = side_by_side(*(partial(self.fit, each) for each in ways), rounds=1)
+        paper = one + (five - one) / 4 * (SMALLEST.epochs - 1)
+        compare("Training, against the paper's recipe", paper, ours)
+        compare("The same, with the default's first epoch alone", paper, first)
 
     def boosted_trees(self) -> dict[str, float]:
         """scikit-learn on the default's own summary features."""
@@ -115,24 +123,30 @@ class Trial:
 
     def methods(self, retrain_paper: bool, table_iii: bool) -> pd.DataFrame:
         calibration = calibrate_snr(self.season, self.depth_m)
-        blocks = sorted({record["block"] for record in self.season})
-        quarter = [
-            record for record in self.season if record["block"] in blocks[: len(blocks) // 4]
-        ]
+        starts = sorted({record["time_ms"] for record in self.season})
+        quarter, few = (
+            [record for record in self.season if record["time_ms"] < starts[count]]
+            for count in (len(starts) // 4, FEW_RECORDINGS)
+        )
         rows = {
             "the mean": self.errors(np.full(len(self.fresh), labels_of(self.season).mean())),
             "SNR method": self.errors(snr_heights(self.fresh, calibration, self.depth_m)),
             "boosted trees": self.boosted_trees(),
             "paper's recipe": self.paper_recipe(retrain_paper),
             **{name: self.scored(each) for name, each in TABLE_III.items() if table_iii},
-            **{f"default, seed {s}": self.scored(replace(DEFAULT, seed=s)) for s in SEEDS},
-            "default, one epoch": self.scored(replace(DEFAULT, epochs=1)),
             **{
-                f"default, first quarter of the labels, seed {s}": self.scored(
+                f"default, seed {s}": self.errors(m.heights(self.fresh))
+                for s, m in self.ours.items()
+            },
+            "default, one epoch": self.scored(ONE_EPOCH),
+            **{
+                f"the first quarter of the labels, seed {s}": self.scored(
                     replace(DEFAULT, seed=s), quarter
                 )
                 for s in SEEDS
             },
+            f"the first {FEW_RECORDINGS} recordings": self.scored(DEFAULT, few),
+            "  not pretrained": self.scored(replace(DEFAULT, pretrain_below=0), few),
         }
         return pd.DataFrame(rows).T
 
@@ -147,7 +161,7 @@ class Trial:
 
     def checks(self, seed: int) -> dict[str, float]:
         settings = replace(DEFAULT, seed=seed)
-        model, _ = self.fit(settings)
+        model = self.ours[seed]
         zones, whole = (self.predictions(model, self.fresh, per_zone) for per_zone in (True, False))
         lone = self.predictions(model, [r for r in self.fresh if r["zone"] == 2], False)
         checks = {
@@ -160,7 +174,7 @@ class Trial:
             rows = whole[whole.hs_buoy.between(*band, "right")]
             checks |= {f"recordings, {name}": len(rows), f"coverage, {name}": rows.inside.mean()}
 
-        mild, _ = self.fit(settings, [record for record in self.season if record["hs"] < 3])
+        mild = self.fit(settings, [record for record in self.season if record["hs"] < 3])
         storm = self.predictions(mild, [r for r in self.fresh if 5 <= r["hs"] <= 8], False)
         checks["first storm: recordings"] = len(storm)
         checks["first storm: inside"] = storm.inside.mean()
@@ -211,7 +225,15 @@ def report(trial: Trial, retrain_paper: bool = False, table_iii: bool = False) -
     ours = methods.filter(like="default, seed", axis=0).mean()
     print(f"\n{trial.site.name} (simulated): errors in metres per zone, on fresh recordings")
     print(methods.round(3).to_string())
-    print("The default's error and time, over the baselines':")
+    print("The default's errors, over the baselines':")
     ratios = ours / methods.loc[["SNR method", "paper's recipe"]]
-    print(ratios[["rmse", "high_rmse", "seconds"]].round(3).to_string())
+    print(ratios[["rmse", "high_rmse"]].round(3).to_string())
     print(pd.DataFrame({f"seed {s}": trial.checks(s) for s in SEEDS}).round(3).to_string())
+
+
+def main(options: Namespace) -> None:
+    if not options.buoy_records:
+        print("Without --buoy-records, the second station is left out.")
+    for site in [COAST, *([platform(*options.buoy_records)] if options.buoy_records else [])]:
+        report(trial := Trial(site), options.retrain_paper, options.table_iii)
+        trial.training_times()

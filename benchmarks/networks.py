@@ -6,6 +6,7 @@ checked against the plain one, so this is also the test of the GPU.
 
 import copy
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from unittest.mock import patch
@@ -123,7 +124,7 @@ class Crops:
 
 def smla(preset: str) -> None:
     settings = scenes.PRESETS[preset]
-    count = settings.batch_size if ON_GPU or preset == "default" else 2
+    count = settings.batch_size if ON_GPU or preset == "default" else 8
     images = torch.randn(count, 1, settings.crop_px, settings.crop_px, device=DEVICE)
     batch, tiles = (images, (images > 2).to(torch.int8)), torch.randn(4, 1, 256, 256, device=DEVICE)
     network, objective = build_network(asdict(settings)).to(DEVICE), Crops(settings.skeleton_weight)
@@ -170,7 +171,7 @@ def extraction() -> None:
         compare("Points: one CPU core against batches", *side_by_side(one_by_one, batched))
 
 
-def main() -> None:
+def main(_options: Namespace) -> None:
     print(torch.cuda.get_device_name() if ON_GPU else f"CPU, {torch.get_num_threads()} threads")
     spt()
     for preset in scenes.PRESETS:

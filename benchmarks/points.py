@@ -1,13 +1,6 @@
-"""Point extraction against the plain recipe: float64 numpy.fft.fftn, then the top N.
+"""Point extraction against the plain recipe: float64 numpy.fft.fftn, then the top N."""
 
-Run `python benchmarks/points.py`. It simulates its own files unless given a folder of them.
-"""
-
-import argparse
-import subprocess
-import sys
-import tempfile
-import time
+from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +8,8 @@ import numpy as np
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
+from benchmarks.projects import new_project, run
+from benchmarks.timing import compare, seconds_of, side_by_side
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Source
 from wavelens.radar.reader import read_sequences
@@ -24,7 +19,6 @@ from wavelens.wave_height.simulate import Campaign, simulate_site
 
 PARAMS = Params()
 COUNT = PARAMS.extract.points
-WAVELENS = Path(sys.executable).with_name("wavelens")
 
 
 def plain_powers(frames: np.ndarray, rotation_time_s: float) -> np.ndarray:
@@ -55,50 +49,26 @@ def in_memory(files: list[Path]) -> None:
         return extract(sequence, PARAMS.extract, PARAMS.site.depth_m)
 
     np.testing.assert_allclose(points(sequences[0]), plain(sequences[0]), rtol=1e-3)
-    seconds = {method: [] for method in (plain, points, whole_record)}
+    ways = [lambda way=way: list(map(way, sequences)) for way in (plain, points, whole_record)]
     with threadpool_limits(1):
-        for _ in range(5):
-            for method, times in seconds.items():
-                started = time.perf_counter()
-                for sequence in sequences:
-                    method(sequence)
-                times.append((time.perf_counter() - started) / len(sequences))
-    plain_s, points_s, record_s = (np.median(times) for times in seconds.values())
-    print(f"In memory, one core: plain {plain_s * 1e3:.1f} ms a sequence")
-    for name, ours_s in (("points", points_s), ("with repair and context", record_s)):
-        print(f"  {name}: {ours_s * 1e3:.1f} ms, {plain_s / ours_s:.1f}x")
+        plain_s, points_s, record_s = np.divide(side_by_side(*ways), len(sequences))
+    compare("A sequence's points, in memory on one core", plain_s, points_s)
+    compare("The same with repairs, current and dispersion filter", plain_s, record_s)
 
 
-def from_files(files: list[Path], scratch: Path) -> None:
-    started = time.perf_counter()
-    for file in files:
-        with xr.open_dataset(file) as dataset:
-            plain_powers(dataset.backscatter_amplitude.to_numpy(), 2.5)
-    plain_s = time.perf_counter() - started
+def from_files(files: list[Path], project: Path) -> None:
+    def plain() -> None:
+        for file in files:
+            with xr.open_dataset(file) as dataset:
+                plain_powers(dataset.backscatter_amplitude.to_numpy(), 2.5)
 
-    project = scratch / "project"
-    subprocess.run([WAVELENS, "init", project], check=True, capture_output=True)
-    started = time.perf_counter()
-    command = [WAVELENS, "points", *files, "--out", "points.parquet"]
-    subprocess.run(command, cwd=project, check=True, capture_output=True)
-    ours_s = time.perf_counter() - started
-    print(f"From {len(files)} files: a plain loop {plain_s:.1f} s")
-    print(f"  wavelens points, cold and uncached: {ours_s:.1f} s, {plain_s / ours_s:.1f}x")
+    ours_s = run(project, "wavelens", "points", *files, "--out", "points.parquet")[0]
+    compare(f"From {len(files)} files, cold and uncached", seconds_of(plain), ours_s)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path)
-    folder = parser.parse_args().folder
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        if folder is None:
-            simulate_site(Campaign(recordings=334), PARAMS, scratch, scratch / "truth")
-            folder = scratch / "radar"
-        files = sorted(folder.absolute().glob("*.nc"))[:1000]
-        in_memory(files[::50])
-        from_files(files, scratch)
-
-
-if __name__ == "__main__":
-    main()
+def main(options: Namespace) -> None:
+    project = new_project(options.scratch / "points")
+    simulate_site(Campaign(recordings=334), PARAMS, project, project / "truth")
+    files = sorted((project / "radar").iterdir())[:1000]
+    in_memory(files[::50])
+    from_files(files, project)

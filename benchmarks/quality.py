@@ -1,7 +1,9 @@
 """How many ruined and good simulated sequences the quality checks flag.
 
-Run `python benchmarks/quality.py`. The limits were set on other seeds than these.
+The limits were set on other seeds than these.
 """
+
+from argparse import Namespace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +27,7 @@ def quality(case: tuple[Recording, int]) -> int:
     return judge(extract(recording.sequence(zone), PARAMS.extract, PARAMS.site.depth_m)).quality
 
 
-def main() -> None:
+def main(_options: Namespace) -> None:
     rng = np.random.default_rng(SEED)
     times = pd.date_range("2030-01-01", periods=len(FAULTS), freq="41h")
     seas = [SeaState(**row) for row in sea_states(times, rng).to_dict("records")]
@@ -41,7 +43,3 @@ def main() -> None:
     shares = table.groupby(faults).mean().assign(sequences=faults.value_counts())
     shares.loc["all ruinous"] = [*table[faults.isin(RUINOUS)].mean(), faults.isin(RUINOUS).sum()]
     print(shares.round(3).to_string())
-
-
-if __name__ == "__main__":
-    main()

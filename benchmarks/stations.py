@@ -13,12 +13,13 @@ from wavelens.buoy.simulate import measure
 from wavelens.evaluation.metrics import BANDS_M
 from wavelens.parallel import parallel_map
 from wavelens.qartod import FAIL
-from wavelens.radar.extraction import Record, extract
+from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site, Zone
 from wavelens.radar.simulator.climate import SeaState, sea_states
 from wavelens.radar.simulator.imaging import Receiver
 from wavelens.radar.simulator.recording import Recording
+from wavelens.wave_height.pretraining import labelled_records
 
 SEASON = 540
 FRESH = 1000
@@ -72,12 +73,8 @@ class SimulatedStation:
 
 
 def _records(site: SimulatedStation, row: tuple[pd.Timestamp, dict[str, float]]) -> list[Record]:
-    recording, sea = site.recording(*row), row[1]
-    return [
-        extract(recording.sequence(zone), ExtractSettings(), site.station.site.depth_m)
-        | {"file": f"{row[0]} zone {zone}", "hs": sea["hs_buoy"], "sea": sea}
-        for zone in site.station.radar.zones
-    ]
+    known = {"file": str(row[0]), "hs": row[1]["hs_buoy"], "sea": row[1]}
+    return [each | known for each in labelled_records(ExtractSettings(), site.recording(*row))]
 
 
 def _evenly(table: pd.DataFrame, count: int) -> pd.DataFrame:

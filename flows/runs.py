@@ -3,10 +3,12 @@
 import logging
 import os
 from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from prefect import Task, flow, get_client
+from prefect import Flow, Task, get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.flow_engine import run_flow
@@ -17,6 +19,8 @@ from wavelens.errors import WavelensError
 from wavelens.project import Project
 
 PARENT = "WAVELENS_PARENT_RUN"
+# Not in the flow itself, which is sent along with every task to a cluster.
+_WORK: ContextVar[Callable[[], Any]] = ContextVar("work")
 
 # These warn whenever they still have something to send at exit, and then send it.
 for _sender in ("EventsWorker", "APILogWorker"):
@@ -34,11 +38,13 @@ def summarised(name: str, work: Callable[[], str]) -> Any:
     return summary
 
 
-def run_as_flow(project: Project, name: str, run_name: str, work: Callable[[], str]) -> str:
-    @flow(name=name, flow_run_name=run_name, persist_result=False)
-    def stage() -> Any:
-        return summarised(name, work)
+def _do_work() -> Any:
+    return _WORK.get()()
 
+
+def run_as_flow(project: Project, name: str, run_name: str, work: Callable[[], str]) -> str:
+    _WORK.set(partial(summarised, name, work))
+    stage = Flow(_do_work, name=name, flow_run_name=run_name, persist_result=False)
     with get_client(sync_client=True) as client:
         link = None
         if parent := os.environ.get(PARENT):

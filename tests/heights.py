@@ -9,7 +9,7 @@ from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.train import train
 
-QUICK = replace(PRESETS["default"], epochs=4)
+QUICK = replace(PRESETS["default"], epochs=4, pretrain_below=0)
 
 
 def labelled(hs, number=99, zone=2, **changes):

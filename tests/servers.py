@@ -13,15 +13,14 @@ import httpx
 import pytest
 from sites import Site, wait_until
 
-CHECKOUT = Path(__file__).parents[1]
-DOCKER = CHECKOUT / "docker"
+DOCKER = Path(__file__).parents[1] / "docker"
 
 
 def program(name):
-    found = shutil.which(name, path=f"{CHECKOUT / 'build/servers/bin'}:{os.environ['PATH']}")
+    found = shutil.which(name)
     if not found:
         pytest.skip(f"{name} is not installed; `make servers` installs it")
-    return Path(found)
+    return Path(found).resolve()
 
 
 def free_port():
@@ -34,7 +33,7 @@ def postgres(password):
     """Yields its URL, without the password and the database's name."""
     tools, port = program("initdb").parent, free_port()
     owner = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         Path(folder, "password").write_text(password)
         if owner:
             shutil.chown(folder, owner)
@@ -71,13 +70,12 @@ def postgres(password):
 @contextmanager
 def stack(folder, monkeypatch):
     """Sets the worker's environment, and yields the passwords."""
-    weed = program("weed")
+    program("weed")
     passwords = {name: secrets.token_hex(12) for name in ("postgres", "s3", "prefect")}
     s3, mlflow, prefect = (f"http://127.0.0.1:{free_port()}" for _ in range(3))
     with ExitStack() as running:
         database = running.enter_context(postgres(passwords["postgres"]))
         for name, value in {
-            "PATH": f"{os.environ['PATH']}:{weed.parent}",
             "AWS_ACCESS_KEY_ID": "wavelens",
             "AWS_SECRET_ACCESS_KEY": passwords["s3"],
             "AWS_ENDPOINT_URL": s3,

@@ -8,7 +8,7 @@ sys.modules.update(dict.fromkeys([*absent.split(), "pandera"]))
 
 from dataclasses import replace
 import numpy as np
-import benchmarks.networks
+import benchmarks.accuracy, benchmarks.networks
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
@@ -24,7 +24,7 @@ for hs in range(1, 7):
     recording = Recording(np.datetime64(hs, "h"), sea, station, (0,))
     label = {"hs": hs, "block": hs, "split": "train" if hs % 3 else "validation"}
     records.append(extract(recording.sequence(2), settings, 39) | label)
-_, history = train(records, replace(PRESETS["default"], epochs=20), station, settings)
+_, history = train(records, replace(PRESETS["default"], pretrain_below=0), station, settings)
 assert history[-1].loss < history[0].loss
 """
 

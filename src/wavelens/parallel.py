@@ -38,6 +38,7 @@ class Cluster(Protocol):
 
 
 CLUSTER: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+_IN_WORKER = ContextVar("in_worker", default=False)
 
 
 def usable_cores() -> int:
@@ -55,7 +56,7 @@ def parallel_map(
     Only a cluster can speed up a function that `uses_all_cores` by itself.
     """
     _keep_freed_memory()
-    workers = 1 if uses_all_cores else usable_cores()
+    workers = 1 if uses_all_cores or _IN_WORKER.get() else usable_cores()
     return track(_results(function, items, workers), description, len(items))
 
 
@@ -121,6 +122,7 @@ def _processes(count: int, function: object) -> Iterator[Cluster]:
 
 
 def _run_batch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    _IN_WORKER.set(True)
     return [function(item) for item in items]
 
 

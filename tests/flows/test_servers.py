@@ -42,7 +42,9 @@ def test_a_station_runs_on_postgresql_and_s3_and_a_clone_predicts(tmp_path, monk
 
         for name in ("mlflow", "optuna", "prefect"):
             database = os.environ["WAVELENS_OPTUNA_URI"].replace("optuna", name)
-            site.run(program("pg_dump"), database, "-f", tmp_path / f"{name}.sql")
+            site.run(
+                program("initdb").with_name("pg_dump"), database, "-f", tmp_path / f"{name}.sql"
+            )
         (tmp_path / "output.log").write_text(output)
         search = ["grep", "-rlF", "\n".join(passwords.values()), tmp_path]
         assert subprocess.run(search, capture_output=True, text=True).stdout == ""

@@ -26,7 +26,10 @@ def test_tiles_add_up_to_the_whole(shape, shift_px):
 @pytest.mark.parametrize(("bands", "found"), [(1, False), (4, True)])
 def test_faint_broad_bands_count_only_as_a_packet(bands, found):
     y, x = np.indices((400, 400))
-    on_band = np.any([np.abs(x + y - 280 - 90 * band) < 14 for band in range(bands)], axis=0)
+    on_band = np.any(
+        [np.abs(x + y + (x - y) ** 2 / 1500 - 280 - 90 * band) < 14 for band in range(bands)],
+        axis=0,
+    )
     contrast = (0.1 * on_band).astype(np.float32)
     mask = wave_mask(Detector(pointwise(30, -8), 75, 4).probability(contrast))
     assert (mask[on_band].mean() > 0.5) == found
@@ -43,3 +46,11 @@ def test_unsure_specks_are_dropped_and_unsure_ends_kept():
 def test_another_kind_of_model_is_refused():
     with pytest.raises(WavelensError, match="not an internal-waves model"):
         Detector.restore(StoredModel({"task": "wave-height"}, {}))
+
+
+@pytest.mark.parametrize(("bulge_px", "found"), [(0, False), (6, True)])
+def test_a_line_as_straight_as_a_ruler_is_a_seam(bulge_px, found):
+    y, x = np.indices((300, 400))
+    line = np.abs(y - 60 - 0.4 * x - bulge_px * (x / 200 - 1) ** 2) < 2
+    mask = wave_mask(Detector(pointwise(12, -6), 75, 1).probability(line.astype(np.float32)))
+    assert mask[line].mean() == found

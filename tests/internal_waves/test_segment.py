@@ -81,7 +81,7 @@ def test_a_bad_file_or_a_repeated_stem_stops_nothing_else(model, tmp_path):
     first = write_tiff(tmp_path / "one" / "=1+1.tif", PIXELS)
     second = write_tiff(tmp_path / "two" / "=1+1.tif", 0 * PIXELS)
     _, faults = segment([tmp_path / "absent.png", first, second], model, tmp_path)
-    assert [fault.file for fault in faults] == [str(tmp_path / "absent.png"), str(second)]
+    assert [fault.file for fault in faults] == [str(second), str(tmp_path / "absent.png")]
     assert len(features(tmp_path, "=1+1")) == 3
     assert pd.read_csv(tmp_path / "summary.csv")["scene"].tolist() == ["'=1+1"]
 

@@ -5,7 +5,7 @@ import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from wavelens.internal_waves.network import build_network
+from wavelens.internal_waves.network import build_network, for_inference
 from wavelens.internal_waves.settings import ARCHITECTURE, PRESETS
 from wavelens.models.smla import SMLA, STATE_TOKENS, StateSpaceMixer, linear_attention
 
@@ -63,3 +63,12 @@ def test_every_weight_reaches_a_logit_for_each_pixel(switches):
     logits.square().mean().backward()
     assert logits.shape == (2, 1, 64, 96)
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
+
+
+def test_the_fast_inference_path_gives_the_plain_ones_probabilities():
+    torch.manual_seed(0)
+    network, tiles = build_network(asdict(PRESETS["default"])), torch.randn(2, 1, 64, 96)
+    for _ in range(20):  # so that the batch norms have something to fold
+        network(3 * tiles + 1)
+    plain = network.eval()(tiles).detach()
+    assert (for_inference(network)(tiles) - plain).abs().mean() < 0.05 * plain.std()

@@ -108,3 +108,17 @@ def test_points_are_drawn_by_amplitude():
     luck = torch.rand(5000, 3, generator=torch.Generator().manual_seed(0))
     drawn = tokens.draw(torch.zeros(5000, dtype=int), 1, luck).flatten().long()
     assert (drawn.bincount() / 5000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.02)
+
+
+def test_pretraining_lets_a_few_mild_seas_do_for_higher_ones(records):
+    mild, higher = records[:20], records[50:]
+    errors = [
+        np.abs(
+            np.log(
+                fitted(mild, replace(QUICK, pretrain_below=below)).heights(higher)
+                / [r["hs"] for r in higher]
+            )
+        ).mean()
+        for below in (0, 200)
+    ]
+    assert errors[1] < 0.7 * errors[0]

@@ -19,11 +19,12 @@ from wavelens.models.storage import StoredModel
 from wavelens.progress import track
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import SCALING, coarsen, enlarge
+from wavelens.sar.seams import SHORTEST_PX, straight_lines
 from wavelens.training.loop import pick_device
 
 TILE_PX = 256
 TILES_PER_BATCH = 4
-THRESHOLD = 0.5
+THRESHOLD = 0.4  # IoU gains from any pixel likelier than IoU / (1 + IoU)
 SURE = 0.9  # a marked region is kept only if it holds SURE_PIXELS at least this probable
 SURE_PIXELS = 20
 
@@ -66,9 +67,10 @@ class Detector:
 
         `shift_px` moves the tile grid, to check that it does not matter.
         """
-        probability = self._tiled(contrast, shift_px)
+        probability = _without_seams(self._tiled(contrast, shift_px), 1)
         if self.coarse_factor > 1:
             coarse = self._tiled(coarsen(contrast, self.coarse_factor), shift_px)
+            coarse = _without_seams(coarse, self.coarse_factor)
             broad = _broad_bands(coarse, block_reduce(probability, self.coarse_factor, np.max))
             np.maximum(
                 probability, enlarge(broad, self.coarse_factor, contrast.shape), out=probability
@@ -115,6 +117,14 @@ def wave_mask(probability: Floats) -> Flags:
     is_kept = np.bincount(regions[probability > SURE], minlength=count + 1) >= SURE_PIXELS
     mask: Flags = is_kept[regions]
     return mask
+
+
+def _without_seams(probability: Floats, factor: int) -> Floats:
+    """A tile is too small for the network to see how straight a line is."""
+    seams = straight_lines(probability > THRESHOLD, SHORTEST_PX / factor)
+    if seams.any():
+        probability[ndimage.maximum_filter(seams, 5)] = 0
+    return probability
 
 
 def _broad_bands(coarse: Floats, fine: Floats) -> Floats:

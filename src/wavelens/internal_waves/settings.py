@@ -19,16 +19,16 @@ ARCHITECTURE = (
 class Settings(Recipe):
     """The defaults are the compact preset, which trains in minutes on two cores."""
 
-    epochs: int = 10
+    epochs: int = 12
     batch_size: int = 20
-    learning_rate: float = 1e-2
+    learning_rate: float = 6e-3
     weight_decay: float = 0.02
     warmup_share: float = 0.05
     gradient_clip: float = 1.0
     muon: bool = True  # or else AdamW
 
     width: int = 16  # of the first stage; it doubles at each of the next three, as do the heads
-    depths: tuple[int, ...] = (0, 1, 1, 0)  # SSM-LA blocks in each stage
+    depths: tuple[int, ...] = (0, 2, 2, 0)  # SSM-LA blocks in each stage
     heads: int = 1
     state: int = 8
     expansion: int = 2
@@ -44,8 +44,8 @@ class Settings(Recipe):
     crops_per_epoch: int = 4200
     coarse_factor: int = 4  # broad bands are sought through pixels this much larger; 1 for never
     wave_crop_share: float = 0.5  # of crops that are made to hold a wave
-    look_alike_share: float = 0.35  # of crops that get a simulated look-alike laid over them
-    repeat_share: float = 0.1  # of each batch, with the worst false alarms, that is drawn again
+    look_alike_share: float = 0.25  # of crops that get a simulated look-alike laid over them
+    repeat_share: float = 0.05  # of each batch, with the worst false alarms, that is drawn again
     skeleton_weight: float = 0.2
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
 

@@ -10,7 +10,7 @@ PIECES = 8
 STRAIGHT = 1 / 350  # of its length: how far a seam's centre line strays from a straight one
 
 
-def straight_lines(mask: Flags, shortest_px: float = SHORTEST_PX) -> Flags:
+def straight_lines(mask: Flags, shortest_px: float) -> Flags:
     """The regions of the mask that are long, and as straight as if drawn with a ruler."""
     regions, _ = ndimage.label(mask, np.ones((3, 3)))
     straight = np.zeros_like(mask)

@@ -62,8 +62,8 @@ class TuneSettings:
     )
     internal_waves: Spaces = field(
         default_factory=lambda: Spaces(
-            cpu={"width": [12, 16, 24], "depths": [[0, 1, 0, 0], [0, 1, 1, 0], [1, 1, 2, 1]]},
-            gpu={"width": [16, 32, 64], "depths": [[0, 1, 1, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
+            cpu={"width": [12, 16, 24], "depths": [[0, 1, 1, 0], [0, 2, 2, 0], [1, 1, 2, 1]]},
+            gpu={"width": [16, 32, 64], "depths": [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
         )
     )
 

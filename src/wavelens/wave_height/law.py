@@ -11,6 +11,7 @@ from wavelens.wave_height.network import MOST_ZONES, HeightNetwork
 from wavelens.wave_height.tokens import ABSENT, Tokens
 
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100, 300)
+STANDARD_ERRORS = 2
 LEVERAGE_PENALTY = 10.0
 
 
@@ -24,9 +25,15 @@ def subsets(recordings: Tensor, count: int) -> Tensor:
 
 
 def fit_law(
-    network: HeightNetwork, tokens: Tokens, recordings: Tensor, hs: Tensor, fold: Tensor
+    network: HeightNetwork,
+    tokens: Tokens,
+    recordings: Tensor,
+    hs: Tensor,
+    fold: Tensor,
+    pretrained: HeightNetwork | None = None,
 ) -> None:
-    """Each member's law leaves out its fold, and the folds left out choose the penalty."""
+    """Each member's law leaves out its fold. The folds left out choose the penalty, and whether
+    it pulls the weights toward a pretrained law's or toward zero."""
     members = torch.arange(len(network.members), device=hs.device)[:, None]
     for count in range(1, min(recordings.shape[1], MOST_ZONES) + 1):
         rows = subsets(recordings, count)
@@ -35,24 +42,40 @@ def fit_law(
         y, held_out = hs[rows].double().log(), fold[rows] == members
         once = len(rows.unique()) / len(rows)  # a sequence is in several subsets
         # By height, so that the few storms are not traded for the many calms.
-        law = _ridge(x, y, once * hs[rows] / hs.mean(), held_out)
+        priors = [x.new_zeros(x.shape[1])]
+        if pretrained:
+            priors.append(_rescaled(pretrained, network, count).double())
+        law = _ridge(x, y, once * hs[rows] / hs.mean(), held_out, priors)
         network.law[:, count - 1 :] = law[:, None]
         network.leverage[:, count - 1 :] = _leverage(x, once / count * ~held_out)[:, None]
+
+
+def _rescaled(pretrained: HeightNetwork, network: HeightNetwork, count: int) -> Tensor:
+    """Its weights for the other network's terms. The constant is always fitted afresh."""
+    ratio = (network.spread / pretrained.spread)[network.own :]
+    ratios = [ratio] * (1 + network.settings.across_zones) + [ratio.new_zeros(1)]
+    return pretrained.law[:, count - 1].mean(dim=0) * torch.cat(ratios)
 
 
 def _grams(x: Tensor, weights: Tensor, right: Tensor) -> Tensor:
     return torch.stack([(x.T * weight) @ right for weight in weights])
 
 
-def _ridge(x: Tensor, y: Tensor, weight: Tensor, held_out: Tensor) -> Tensor:
+def _ridge(x: Tensor, y: Tensor, weight: Tensor, held_out: Tensor, priors: list[Tensor]) -> Tensor:
     """(member, term) weights. The last term is the constant, which goes unpenalised."""
     grams, pulls = (_grams(x, weight * ~held_out, right) for right in (x, y))
     penalised = torch.eye(x.shape[1], device=x.device)
     penalised[-1, -1] = 1e-6
     laws: list[Tensor] = [
-        torch.linalg.solve(grams + penalty * penalised, pulls) for penalty in PENALTIES
+        prior + torch.linalg.solve(grams + penalty * penalised, pulls - grams @ prior)
+        for prior in reversed(priors)
+        for penalty in reversed(PENALTIES)
     ]
-    return min(laws, key=lambda law: float(((law @ x.T - y).abs() * weight * held_out).sum()))
+    errors = [float(((law @ x.T - y).abs() * weight * held_out).sum()) for law in laws]
+    allowed = min(errors)
+    if len(priors) > 1:  # few labels cannot judge storms: keep as near the prior as they allow
+        allowed *= 1 + STANDARD_ERRORS / float((weight * held_out).sum() + 1) ** 0.5
+    return next(law for law, error in zip(laws, errors, strict=True) if not error > allowed)
 
 
 def _leverage(x: Tensor, weights: Tensor) -> Tensor:

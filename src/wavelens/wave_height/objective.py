@@ -26,6 +26,7 @@ class HeightObjective:
     hs: Tensor  # by sequence, as is `fold`
     fold: Tensor
     settings: Settings
+    pretrained: HeightNetwork | None = None
 
     @cached_property
     def examples(self) -> Tensor:
@@ -49,7 +50,9 @@ class HeightObjective:
         network.to(self.hs.device)
         if self.settings.linear_law:
             network.mean, network.spread = (each.to(self.hs.device) for each in tokens.moments())
-            fit_law(network, tokens, self.recordings, self.hs, self.fold)
+            if self.pretrained:  # or what hardly varied in a few mild seas would get a wild weight
+                network.spread = network.spread.maximum(self.pretrained.spread)
+            fit_law(network, tokens, self.recordings, self.hs, self.fold, self.pretrained)
         return network
 
     def batch(self, examples: Tensor) -> tuple[Tensor, ...]:

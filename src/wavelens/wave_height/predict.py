@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from wavelens.cache import Cache
 from wavelens.errors import Fault
 from wavelens.files import list_files
 from wavelens.qartod import FAIL, SUSPECT
-from wavelens.radar.archive import Archive
 from wavelens.radar.current import combine_currents
 from wavelens.radar.extraction import Record, current_of
 from wavelens.radar.formats.source import Station
@@ -23,7 +21,9 @@ from wavelens.radar.settings import ArrayGeometry, ExtractSettings
 from wavelens.radar.waves import WaveSpectrum
 from wavelens.wave_height.records import repeat_fault
 
-if TYPE_CHECKING:  # a station's first day needs no PyTorch
+# A station's first day needs no PyTorch, and a bare GPU machine has no file readers.
+if TYPE_CHECKING:
+    from wavelens.cache import Cache
     from wavelens.models.storage import StoredModel
     from wavelens.wave_height.model import HeightModel
 
@@ -69,9 +69,11 @@ class Predictor:
         return replace(self, station=replace(self.station, radar=radar))
 
     def predict(
-        self, paths: Sequence[Path], cache: Cache, per_zone: bool = False, spectra: bool = False
+        self, paths: Sequence[Path], cache: "Cache", per_zone: bool = False, spectra: bool = False
     ) -> tuple[pd.DataFrame, list[Fault]]:
         """A row per recording, or per zone of each. A failed one has no values."""
+        from wavelens.radar.archive import Archive
+
         archive = Archive(self.station, cache)
         records = archive.extract_in_time_order(archive.sources(list_files(paths)), self.extract)
         table = self.estimate(records, archive.faults, per_zone, spectra)

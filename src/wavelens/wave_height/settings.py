@@ -24,6 +24,7 @@ class Settings(Recipe):
     slow_points: bool  # rank those below extract.min_omega_rad_s too
     across_zones: bool  # each zone also sees the others, and a batch counts recordings
     linear_law: bool  # SPT learns, from standardised tokens, what a law for log height leaves
+    pretrain_below: int = 0  # recordings; with fewer, the law may start from a simulated one
     members: int = 1  # of the ensemble; each leaves out another fold of the blocks
     token_noise: float = 0.0
     power_jitter: float = 0.0
@@ -32,7 +33,9 @@ class Settings(Recipe):
         super().__post_init__()
         require_positive(self, "points", "heads", "blocks", "members")
         require_at_least(self, 2, "width")
-        require_at_least(self, 0, "pool", "dropout", "token_noise", "power_jitter")
+        require_at_least(
+            self, 0, "pool", "pretrain_below", "dropout", "token_noise", "power_jitter"
+        )
         if self.dropout >= 1:
             raise ValueError("dropout must be below 1")
         if self.width % self.heads:
@@ -72,6 +75,7 @@ PRESETS = {
         slow_points=False,
         across_zones=True,
         linear_law=True,
+        pretrain_below=200,
         members=4,
         epochs=20,
         batch_size=16,

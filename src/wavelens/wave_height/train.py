@@ -1,7 +1,7 @@
 """Fit SPT to labelled records, and calibrate its intervals."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from wavelens.wave_height.law import subsets
 from wavelens.wave_height.model import WATCHED, watched_values
 from wavelens.wave_height.network import MOST_ZONES, HeightNetwork
 from wavelens.wave_height.objective import HeightObjective
+from wavelens.wave_height.pretraining import RECORDINGS, simulated_records
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.snr import calibrate_snr
 from wavelens.wave_height.tokens import Tokens, recordings_of
@@ -44,6 +45,8 @@ def train(
 ) -> tuple[StoredModel, list[Epoch]]:
     """Each record has its label under `hs`, its `block`, and a `split` of train or validation."""
     objective = objective_of(records, settings, station.site.depth_m)
+    if settings.linear_law and len(objective.recordings) < settings.pretrain_below:
+        objective = replace(objective, pretrained=_pretrained(records, settings, station, extract))
     network, history = fit(objective.build, objective, settings, objective.hs.device, watch)
     assert isinstance(network, HeightNetwork)
 
@@ -54,6 +57,7 @@ def train(
         "task": "wave_height",
         "simulated": any(record["simulated"] for record in records),
         "settings": asdict(settings),
+        "pretrained": objective.pretrained is not None,
         **asdict(station),
         "extract": asdict(extract),
         "grids": [asdict(Grid.of(record)) for record in places.values()],
@@ -69,6 +73,17 @@ def train(
         },
     }
     return StoredModel(card, network.state_dict()), history
+
+
+def _pretrained(
+    records: Sequence[Record], settings: Settings, station: Station, extract: ExtractSettings
+) -> HeightNetwork | None:
+    """A network whose law is that of the simulated site, if enough of its seas can be seen."""
+    simulated = simulated_records(records, station.site, extract)
+    if len({record["time_ms"] for record in simulated}) < RECORDINGS / 3:
+        return None
+    blocks = [record | {"block": record["time_ms"], "split": "train"} for record in simulated]
+    return objective_of(blocks, settings, station.site.depth_m).build()
 
 
 def _interval_widths(

@@ -1,12 +1,8 @@
-"""Time, memory and the effect of the tile grid, on a simulated scene of Sentinel-1's full size.
-
-python benchmarks/internal_waves_whole_scene.py MODEL_FOLDER SCRATCH_FOLDER
-"""
+"""Time, memory and the effect of the tile grid, on a simulated scene of Sentinel-1's full size."""
 
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -55,7 +51,7 @@ def write_scene(path):
             )
 
 
-def main(model_folder, scratch):
+def report(model_folder, scratch):
     path = scratch / "whole_scene.tif"
     if not path.exists():
         scratch.mkdir(parents=True, exist_ok=True)
@@ -75,7 +71,3 @@ def main(model_folder, scratch):
         changed = wave_mask(probability) != before
         of_waves = changed.sum() / before.sum()
         print(f"{change} changes {changed.mean():.4%} of the mask ({of_waves:.1%} of its waves)")
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))

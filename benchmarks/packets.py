@@ -1,10 +1,4 @@
-"""Crest spacing and direction, from image to packet, on simulated packets of three or more crests.
-
-python benchmarks/internal_waves_packets.py MODEL_FOLDER
-"""
-
-import sys
-from pathlib import Path
+"""Crest spacing and direction, from the image, on simulated packets of 3 crests or more."""
 
 import numpy as np
 
@@ -33,7 +27,7 @@ def errors(truth, mask, contrast):
     return spacing, direction
 
 
-def main(model_folder):
+def report(model_folder):
     detector = Detector.restore(StoredModel.load(model_folder))
     canvas = Canvas(512, np.random.default_rng(2024))
     results = {"true mask": [], "model's mask": []}
@@ -54,7 +48,3 @@ def main(model_folder):
                 f"{np.median(given):.1f}, within 10 for {np.sum(given <= 10)}, "
                 f"over 90 for {np.sum(given > 90)}"
             )
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,9 +1,9 @@
 """A model beside a U-Net from segmentation-models-pytorch that is trained for as long.
 
-    python benchmarks/internal_waves_unet.py train RAW_SAR UNET_FOLDER SECONDS
-    python benchmarks/internal_waves_unet.py compare RAW_SAR UNET_FOLDER MODEL_FOLDER
+    python -m benchmarks.unet train RAW_SAR UNET_FOLDER SECONDS
+    python -m benchmarks.unet compare RAW_SAR UNET_FOLDER MODEL_FOLDER
 
-It needs an environment of its own (docs/internal-waves.md). The U-Net has a ResNet-18 encoder
+It needs an environment of its own (docs/benchmarks.md). The U-Net has a ResNet-18 encoder
 and no pretraining, and gets the same crops, loss, tiling and coarse pass. It is trained with
 AdamW, because Muon's steps would take most of its time.
 """
@@ -21,6 +21,7 @@ import torch
 from wavelens.internal_waves.dataset import index_scenes, load_examples
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
+from wavelens.internal_waves.network import for_inference
 from wavelens.internal_waves.settings import Settings
 from wavelens.internal_waves.train import Segmentation
 from wavelens.models.smla import WAVE_PRIOR
@@ -42,9 +43,9 @@ def train(raw_sar, unet_folder, seconds):
     unet = build_unet()
     optimiser, start, steps = adamw(unet, settings), time.perf_counter(), 0
     while (progress := (time.perf_counter() - start) / float(seconds)) < 1:
-        optimiser.param_groups[0]["lr"] = learning_rate(settings, progress)
+        optimiser.param_groups[0]["lr"].fill_(learning_rate(settings, progress))
         optimiser.zero_grad()
-        objective.loss(unet, torch.arange(settings.batch_size)).backward()
+        objective.loss(unet, objective.batch(torch.arange(settings.batch_size))).backward()
         torch.nn.utils.clip_grad_norm_(unet.parameters(), settings.gradient_clip)
         optimiser.step()
         steps += 1
@@ -72,7 +73,7 @@ def compare(raw_sar, unet_folder, model_folder):
     unet.load_state_dict(StoredModel.load(unet_folder).weights)
     test = list(load_examples(scenes[scenes["split"] == "test"], raw_sar, smla.pixel_size_m))
     report("SMLA", smla, test)
-    report("U-Net", replace(smla, network=unet), test)
+    report("U-Net", replace(smla, network=for_inference(unet)), test)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,11 @@
 """A model beside a Sato ridge filter, on the test scenes.
 
-    python benchmarks/internal_waves_ridge_filter.py RAW_SAR MODEL_FOLDER
-
 The filter gets the same local contrast as the model. Its scales, its threshold and the smallest
 region that it keeps are those with the best wave IoU on the validation scenes.
 """
 
-import sys
 from collections import Counter
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from skimage.filters import sato
@@ -44,7 +40,7 @@ def tune(examples):
     return max(ious, key=ious.get)
 
 
-def main(raw_sar, model_folder):
+def report(raw_sar, model_folder):
     model = StoredModel.load(model_folder)
     scenes = dict(list(index_scenes(raw_sar)[0].groupby("split")))
     validation, test = (
@@ -61,7 +57,3 @@ def main(raw_sar, model_folder):
     print(f"{'':20}{'model':>10}{'filter':>10}")
     for name, value in evaluate(model, scenes["test"], raw_sar, None).items():
         print(f"{name:20}{value:10.5f}{baseline.get(name, np.nan):10.5f}")
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
