@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -50,3 +51,9 @@ def test_a_zone_offset_stays_text(load):
 def test_a_wrong_setting_is_named(load, text, words):
     with pytest.raises(WavelensError, match=words):
         load(text)
+
+
+@pytest.mark.parametrize("task", ["wave_height", "internal_waves"])
+def test_the_reference_names_every_setting_of_a_task(task):
+    page = (Path(__file__).parents[1] / "docs/reference.md").read_text()
+    assert [name for name in vars(getattr(Params(), task)) if f"`{name}`" not in page] == []
