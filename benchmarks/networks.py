@@ -25,11 +25,11 @@ from wavelens.radar.gpu import batched_points
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
-from wavelens.training import loop
+from wavelens.training import devices, loop
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.train import objective_of
 
-DEVICE = loop.pick_device()
+DEVICE = devices.pick_device()
 ON_GPU = DEVICE.type == "cuda"
 PAPER = PRESETS["paper"]
 STATION = Station(Site(), RadarSettings())
@@ -75,7 +75,7 @@ def spt() -> None:
     with torch.no_grad():
         with explicit:
             expected = plain.eval()(tokens[:8])
-        with loop.mixed_precision(DEVICE, PAPER.bfloat16):
+        with devices.mixed_precision(DEVICE, PAPER.bfloat16):
             torch.testing.assert_close(plain(tokens[:8]).float(), expected, atol=0.03, rtol=0.03)
 
     used = slice(steps * PAPER.batch_size)

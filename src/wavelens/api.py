@@ -87,7 +87,7 @@ class Workspace:
         settings = replace(self.params.extract, points=count or self.params.extract.points)
         if gpu:
             from wavelens.radar.gpu import batched_points
-            from wavelens.training.loop import require_gpu
+            from wavelens.training.devices import require_gpu
 
             records = batched_points(archive.sequences(sources), settings, require_gpu())
         else:

@@ -7,7 +7,7 @@ from seas import sequence_of, simulated
 from wavelens.radar.extraction import extract_points, points_of
 from wavelens.radar.gpu import batched_points
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import pick_device
+from wavelens.training.devices import pick_device
 
 
 def test_batches_give_the_points_of_the_plain_path_whatever_the_grid():

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from wavelens.training import loop
+from wavelens.training import devices, loop
 from wavelens.training.loop import Watch, fit, learning_rate
 from wavelens.training.recipe import Recipe
 
@@ -32,10 +32,10 @@ class Line:
 
 
 def fitted(recipe=RECIPE, **watch):
-    return fit(lambda: nn.Linear(1, 1), Line(), recipe, loop.pick_device(), Watch(**watch))
+    return fit(lambda: nn.Linear(1, 1), Line(), recipe, devices.pick_device(), Watch(**watch))
 
 
-Line.x = Line.x.to(loop.pick_device())
+Line.x = Line.x.to(devices.pick_device())
 
 
 def test_the_loop_finds_a_line():

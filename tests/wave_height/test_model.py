@@ -38,10 +38,10 @@ def test_a_height_depends_on_its_own_recording_alone(model, records):
     assert model.heights(records[11:9:-1])[::-1] == pytest.approx(together, rel=1e-4)
 
 
-def test_a_logarithmic_receivers_gain_does_not_move_the_height(model):
+def test_gain_well_above_the_receivers_floor_does_not_move_the_height(model):
     sequence = simulated()
     frames = sequence.load()
-    usual, brighter = (record_of(sequence, load=lambda c=c: frames + c) for c in (0.0, 14.0))
+    usual, brighter = (record_of(sequence, load=lambda c=c: frames + c) for c in (100.0, 114.0))
     assert model.heights([brighter]) == pytest.approx(model.heights([usual]), rel=1e-3)
 
 

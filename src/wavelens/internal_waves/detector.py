@@ -20,7 +20,7 @@ from wavelens.progress import track
 from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import SCALING, coarsen, enlarge
 from wavelens.sar.seams import SHORTEST_PX, straight_lines
-from wavelens.training.loop import pick_device
+from wavelens.training.devices import pick_device
 
 TILE_PX = 256
 TILES_PER_BATCH = 4

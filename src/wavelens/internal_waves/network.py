@@ -12,7 +12,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from wavelens.internal_waves.settings import ARCHITECTURE
 from wavelens.models.smla import SMLA
-from wavelens.training.loop import has_bfloat16
+from wavelens.training.devices import has_bfloat16
 
 IGNORED, SEA, WAVE, CREST = -1, 0, 1, 2  # a label's values; CREST is a wave's centre line
 

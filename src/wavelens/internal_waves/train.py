@@ -17,7 +17,8 @@ from wavelens.internal_waves.network import IGNORED, SEA, WAVE, build_network, s
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
 from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import SCALING
-from wavelens.training.loop import UNWATCHED, Epoch, Watch, adamw, fit, pick_device
+from wavelens.training.devices import pick_device
+from wavelens.training.loop import UNWATCHED, Epoch, Watch, adamw, fit
 from wavelens.training.muon import Muon
 
 VALIDATION_CROPS = 256

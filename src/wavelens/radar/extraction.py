@@ -21,7 +21,7 @@ Record = dict[str, Any]
 
 # Raise this whenever the same file would give another record: it retires cached ones.
 RECORD_VERSION = 2
-INTENSITY_PERCENTILES = (5, 25, 50, 75, 95)
+INTENSITY_PERCENTILES = (5, 25, 75)
 SKEWNESS_CELLS = (1, 2, 4)
 SKEWNESS_FRAMES = 16
 NOISE_STRIDE = 61  # a prime, so that the sampled bins spread over every axis

@@ -11,9 +11,10 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from wavelens.errors import TrainingError, WavelensError
+from wavelens.errors import TrainingError
 from wavelens.progress import track
 from wavelens.training.checkpoint import restore_checkpoint, save_checkpoint
+from wavelens.training.devices import mixed_precision
 from wavelens.training.recipe import Recipe
 from wavelens.training.replay import CudaGraphs, Recorder, replayed
 
@@ -52,28 +53,6 @@ class Watch:
 
 
 UNWATCHED = Watch()
-
-
-def pick_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def require_gpu() -> torch.device:
-    if not torch.cuda.is_available():
-        raise WavelensError("PyTorch finds no CUDA device here.")
-    return pick_device()
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """In hardware: emulated, it is several times slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
-
-
-def mixed_precision(device: torch.device, wanted: bool) -> torch.autocast:
-    enabled = wanted and has_bfloat16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled, cache_enabled=False)
 
 
 def learning_rate(recipe: Recipe, progress: float) -> float:

@@ -4,6 +4,7 @@ The default's features are ratios or differences, which a change of gain leaves 
 angles only as cosines to the radar's look, so that all zones and their mirror images look alike.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from wavelens.radar.dispersion import shell_offset
 from wavelens.radar.extraction import (
-    INTENSITY_PERCENTILES,
     SKEWNESS_CELLS,
     Record,
     current_of,
@@ -26,6 +26,7 @@ from wavelens.radar.waves import look_cosines, transfer
 
 TINY_POWER = 1e-30
 TINY_K = 1e-3
+CLEAR_SPREADS = 4
 FAINT = 2e-3  # of the background: weaker power is noise, and its logarithm would be wild
 
 
@@ -94,10 +95,11 @@ def _log_noise(record: Record) -> float:
     return float(np.log(record["noise_power"] + TINY_POWER))
 
 
-def _intensity_shape(record: Record) -> list[float]:
-    mean, spread = record["intensity_mean"], record["intensity_spread"] + TINY_POWER
-    quantiles = [(record[f"intensity_p{p:02}"] - mean) / spread for p in INTENSITY_PERCENTILES]
-    return [*quantiles, 2 * np.log(spread) - _log_noise(record)]
+def _near_floor(record: Record) -> float:
+    """A receiver clips what falls below its floor, which changes the other features. This is 0
+    where the darkest samples are well clear of it, and so lets the law allow for just that."""
+    clearance = max(record["intensity_p05"], 0) / (record["intensity_spread"] + TINY_POWER)
+    return max(math.exp(-clearance) - math.exp(-CLEAR_SPREADS), 0)
 
 
 def log_snr(cloud: Cloud) -> float:
@@ -120,7 +122,7 @@ SEQUENCE_FEATURES: dict[str, Callable[[Cloud], ArrayLike]] = {
     "zone": lambda cloud: cloud.record["zone"],
     "log_range": lambda cloud: np.log1p(np.hypot(cloud.record["east_m"], cloud.record["north_m"])),
     "log_noise_power": lambda cloud: _log_noise(cloud.record),
-    "intensity_shape": lambda cloud: _intensity_shape(cloud.record),
+    "near_floor": lambda cloud: _near_floor(cloud.record),
     "skewness": lambda cloud: [cloud.record[f"skewness_{cells}"] for cells in SKEWNESS_CELLS],
     "wave_moments": lambda cloud: np.r_[
         cloud.moments([-0.8, 0, 0.5, 1, 1.7]),

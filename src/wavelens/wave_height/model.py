@@ -13,6 +13,7 @@ from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Array, Grid
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings, RadarSettings, Site, Zone
+from wavelens.training.devices import torch_threads
 from wavelens.wave_height.features import TINY_POWER, Cloud, log_snr, ranked_points
 from wavelens.wave_height.network import HS_LIMITS_M, HeightNetwork
 from wavelens.wave_height.settings import Settings
@@ -27,6 +28,7 @@ WATCHED = {
 }
 UNFAMILIAR = "outside the range of training"
 HIGHER = "the sea may be higher"
+RECORDS_PER_THREAD = 32  # for fewer, waking another thread costs more than it saves
 WIDEST_INTERVAL = math.log(100)
 FAMILIAR_MARGIN = 0.15  # of the range seen in training, beyond either end
 
@@ -72,7 +74,8 @@ class HeightModel:
         """Each zone's height and difficulty, in the light of the others that start with it."""
         if not records:
             return np.empty(0), np.empty(0)
-        hs, difficulty = self.network.heights(self.tokens(records), recordings_of(records))
+        with torch_threads(len(records) // RECORDS_PER_THREAD + 1):
+            hs, difficulty = self.network.heights(self.tokens(records), recordings_of(records))
         return hs.numpy().astype(float), difficulty.numpy().astype(float)
 
     def heights(self, records: Sequence[Record]) -> Array:

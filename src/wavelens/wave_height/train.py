@@ -12,7 +12,8 @@ from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Array, Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit, pick_device
+from wavelens.training.devices import pick_device
+from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit
 from wavelens.training.splits import folds_of
 from wavelens.wave_height.law import subsets
 from wavelens.wave_height.model import WATCHED, watched_values
