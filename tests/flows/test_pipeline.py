@@ -9,6 +9,7 @@ from seas import PAPER, dataset_of, simulated
 from sites import BIN, Site, new_site, prefect_list, ran
 
 from wavelens.api import Workspace
+from wavelens.pipeline.task import load_task
 
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
 TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]
@@ -181,3 +182,12 @@ def test_too_little_data_stops_the_run(site):
 
 def test_an_empty_project_says_what_it_needs(tmp_path):
     assert "nothing to train on" in new_site(tmp_path).repro(fails=True)
+
+
+def test_a_champion_for_another_grid_cannot_be_scored_and_says_so(trained):
+    workspace = Workspace(trained.root)
+    champion = workspace.load_model("wave_height")
+    for grid in champion.card["grids"]:
+        grid["nx"] *= 2
+    scores = load_task("wave_height").score(champion, workspace.project, workspace.params)
+    assert "another grid" in scores.unable

@@ -65,7 +65,7 @@ def test_the_brightest_byte_is_not_a_hole(sequence, tmp_path):
     frames = np.where(sequence.load() > 95, 255, sequence.load()).astype("u1")
     dataset_of(replace(sequence, load=lambda: frames)).to_netcdf(tmp_path / "a.nc")
     (record,), _ = read_records(tmp_path)
-    assert record["intensity_p95"] == 255
+    assert record["intensity_p75"] == 255
 
 
 @pytest.mark.parametrize(
