@@ -47,7 +47,7 @@ def _simulated(
     radar = RadarSettings(zones=zones, cells=grid.nx, cell_size_m=grid.dx_m, frames=grid.frames)
     year = sea_states(pd.date_range("2000-01-01", periods=8760, freq="h"), np.random.default_rng(0))
     # Evenly over the heights, so that storms are as well known as calms.
-    wanted = np.geomspace(*year.hs.quantile([0.001, 0.999]), RECORDINGS)
+    wanted = np.geomspace(year.hs.quantile(0.001), year.hs.quantile(0.999), RECORDINGS)
     seas = year.iloc[np.unique([np.abs(year.hs - hs).argmin() for hs in wanted])]
     recordings = [
         Recording(
