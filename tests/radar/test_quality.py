@@ -80,3 +80,7 @@ def test_a_moving_platform_and_a_short_sequence_get_no_height():
     short = replace(sequence, seconds=sequence.seconds[:6], load=lambda: sequence.load()[:6])
     assert "platform is moving" in verdict(sequence, moving=True).reason
     assert "6 frames are too few" in verdict(short).reason
+
+
+def test_a_zone_outside_the_scan_points_to_its_setting():
+    assert "radar.zones" in judge(record_of(sequence_of(np.full((32, 64, 64), np.nan)))).reason

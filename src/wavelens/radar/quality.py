@@ -55,6 +55,12 @@ def judge(record: Record) -> Verdict:
 
 
 def _measures(record: Record) -> Iterator[tuple[float, tuple[float, float], str]]:
+    if record["blank_frames"] == 1:
+        yield (
+            1,
+            BLIND_CELLS,
+            "it is all blank: nothing was recorded, or radar.zones misses the scan",
+        )
     losses = {kind: record[f"{kind}_frames"] for kind in ("missing", "blank", "frozen")}
     lost = sum(losses.values())
     kinds = " or ".join(kind for kind, share in losses.items() if share)
