@@ -20,8 +20,8 @@ KILLS = int(os.environ.get("WAVELENS_DRILL_KILLS", "6"))
 STEPS = {
     "ingest": (lambda site, _: any((site / "data/raw/radar").glob("202109*")), 4.0),
     "validate": (lambda site, started: changed(site / "reports/validate/faults.csv", started), 1.0),
-    "extract": (lambda site, started: changed(site / "data/processed/points", started), 3.5),
-    "train": (lambda site, started: changed(site / "models/wave_height", started), 9.0),
+    "extract": (lambda site, started: changed(site / "data/processed/sequences", started), 3.0),
+    "train": (lambda site, started: changed(site / "models/wave_height", started), 5.0),
     "register": (lambda site, started: changed(site / "mlartifacts/wave-height", started), 1.0),
     "promote": (lambda site, _: len(site.versions()) > 1, 0.3),
 }
