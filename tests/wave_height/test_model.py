@@ -1,13 +1,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from heights import QUICK, fitted
+from heights import QUICK, fitted, labelled
 from seas import SMALL, record_of, simulated
 
 from wavelens.errors import WavelensError
+from wavelens.qartod import FAIL
+from wavelens.radar.quality import judge
 from wavelens.radar.settings import ExtractSettings
+from wavelens.radar.simulator.climate import sea_states
 from wavelens.wave_height.law import subsets
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.snr import calibrate_snr, snr_heights
@@ -110,15 +114,23 @@ def test_points_are_drawn_by_amplitude():
     assert (drawn.bincount() / 5000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.02)
 
 
-def test_pretraining_lets_a_few_mild_seas_do_for_higher_ones(records):
-    mild, higher = records[:20], records[50:]
-    errors = [
+def test_pretraining_lets_a_few_mild_seas_do_for_higher_ones():
+    times = pd.date_range("2020-01-01", periods=1000, freq="5h")
+    seas = sea_states(times, np.random.default_rng(1)).to_dict("records")
+
+    def usable(chosen):
+        records = [
+            labelled(number=n, zone=z, **sea) for n, sea in enumerate(chosen) for z in (2, 1)
+        ]
+        return [record for record in records if judge(record).quality != FAIL]
+
+    mild = usable([sea for sea in seas if sea["hs"] < 1.6][:15])
+    higher = usable([sea for sea in seas if sea["hs"] > 3][:15])
+    alone, pretrained = (
         np.abs(
-            np.log(
-                fitted(mild, replace(QUICK, pretrain_below=below)).heights(higher)
-                / [r["hs"] for r in higher]
-            )
+            fitted(mild, replace(QUICK, pretrain_below=below)).heights(higher)
+            - [r["hs"] for r in higher]
         ).mean()
         for below in (0, 200)
-    ]
-    assert errors[1] < 0.7 * errors[0]
+    )
+    assert pretrained < 0.8 * alone

@@ -29,6 +29,7 @@ def against_buoy(model: HeightModel, records: Sequence[Record], per_zone: bool) 
     """Predictions beside `hs_buoy` and the baselines'. The records are labelled, and by time."""
     snr = snr_heights(records, model.card["snr"], model.station.site.depth_m)
     known = pd.DataFrame(records, columns=["time", "zone", "hs", "wind_speed", "block"])
+    known = known.astype({"time": "datetime64[ms, UTC]", "hs": float})  # also when there are none
     keys = ["time", "zone"] if per_zone else ["time"]
     known = known.assign(hs_snr=snr).rename(columns={"hs": "hs_buoy"}).groupby(keys).mean()
     table = (
