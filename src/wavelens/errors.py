@@ -1,7 +1,11 @@
 """Errors that users can mend. The command line prints them without a traceback."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 class WavelensError(Exception):
@@ -34,6 +38,12 @@ class Fault:
 
     def __str__(self) -> str:
         return f"{self.file}: {self.cause}. {self.remedy}."
+
+
+def split_faults(results: Iterable[Result | Fault]) -> tuple[list[Result], list[Fault]]:
+    listed = list(results)
+    good = [result for result in listed if not isinstance(result, Fault)]
+    return good, [result for result in listed if isinstance(result, Fault)]
 
 
 class BadFileError(WavelensError):

@@ -1,5 +1,7 @@
 """The heavy parts that are installed only on request."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 from wavelens.errors import WavelensError
@@ -14,4 +16,6 @@ MODULES = {
 
 def require_extra(extra: str, user: str) -> None:
     if not find_spec(MODULES[extra]):
-        raise WavelensError(f"{user} needs an extra. Install it: pip install 'wavelens[{extra}]'")
+        # This environment's pip: another would look for wavelens itself on an index.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"wavelens[{extra}]"])
+        raise WavelensError(f"{user} needs an extra. Install it: {command}")

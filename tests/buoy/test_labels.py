@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from wavelens.buoy.labels import read_labels
 from wavelens.buoy.settings import BuoySettings, Period
+from wavelens.files import write_csv
 
 T0, T1, T2 = (f"2024-01-31T0{hour}:00:00Z" for hour in range(3))
 TWO_STATIONS = f"Site,SiteNumber,time,hs\nCairns,01,{T0},1\nMackay,02,{T0},2\n"
@@ -70,8 +71,9 @@ def test_written_labels_read_back_the_same(read):
 
 
 def test_reason_from_a_file_cannot_become_a_formula(read):
-    labels = read.labels(f"time,hs,quality,reason\n{T0},1,4,=1+1")
-    assert labels["reason"].tolist() == ["'=1+1"]
+    written = read.folder / "written.csv"
+    write_csv(read.labels(f"time,hs,quality,reason\n{T0},1,4,=1+1"), written)
+    assert pd.read_csv(written)["reason"].tolist() == ["'=1+1"]
 
 
 def as_ndbc(series):

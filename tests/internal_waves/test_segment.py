@@ -77,13 +77,23 @@ def test_crests_are_cut_at_the_antimeridian(model, tmp_path):
     assert leader.length < 0.12
 
 
-def test_a_bad_file_or_a_repeated_stem_stops_nothing_else(model, tmp_path):
+def test_the_first_readable_scene_of_a_stem_gets_its_files(model, tmp_path):
+    absent = tmp_path / "=1+1.png"
     first = write_tiff(tmp_path / "one" / "=1+1.tif", PIXELS)
     second = write_tiff(tmp_path / "two" / "=1+1.tif", 0 * PIXELS)
-    _, faults = segment([tmp_path / "absent.png", first, second], model, tmp_path)
-    assert [fault.file for fault in faults] == [str(second), str(tmp_path / "absent.png")]
+    _, faults = segment([absent, first, second], model, tmp_path)
+    assert [fault.file for fault in faults] == [str(absent), str(second)]
     assert len(features(tmp_path, "=1+1")) == 3
+
+    segment([absent], model, tmp_path)
     assert pd.read_csv(tmp_path / "summary.csv")["scene"].tolist() == ["'=1+1"]
+
+
+def test_no_output_replaces_an_input(model, tmp_path):
+    scenes = [write_tiff(tmp_path / name, PIXELS) for name in ("a.tif", "a_mask.tif")]
+    with pytest.raises(WavelensError, match=r"a_mask\.tif: an output would replace it"):
+        segment(scenes, model, tmp_path)
+    assert sorted(tmp_path.iterdir()) == scenes
 
 
 def test_a_pixel_size_must_be_positive(model, tmp_path):

@@ -83,8 +83,6 @@ def _own_quality(table: Table) -> pd.DataFrame | None:
     if reason is None or not flags:
         return None
     quality = _verdicts(table.cells[flags[0]], COMMON_CODES)
-    # The reason goes back into a spreadsheet, where it must not become a formula.
-    reason = reason.str.replace(r"^([-=+@])", r"'\1", regex=True)
     reason = reason.mask(reason == "", "marked so in the file").mask(quality == PASS, "")
     return pd.DataFrame({"quality": quality, "reason": reason})
 

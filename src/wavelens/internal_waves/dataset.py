@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wavelens.errors import BadFileError, Fault
+from wavelens.errors import BadFileError, Fault, split_faults
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
@@ -53,10 +53,8 @@ def index_scenes(raw_sar: Path) -> tuple[pd.DataFrame, list[Fault]]:
             pairs.append((images[name][0], masks[name][0]))
         else:
             faults.append(_pairing_fault(images[name], masks[name]))
-    results = list(parallel_map(partial(_row, raw_sar), pairs, "Checking scenes"))
-    rows = [result for result in results if not isinstance(result, Fault)]
-    faults += [result for result in results if isinstance(result, Fault)]
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults
+    rows, unreadable = split_faults(parallel_map(partial(_row, raw_sar), pairs, "Checking scenes"))
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults + unreadable
 
 
 def load_examples(scenes: pd.DataFrame, raw_sar: Path, pixel_size_m: float) -> Iterator[Example]:

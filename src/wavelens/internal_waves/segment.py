@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from wavelens.errors import BadFileError, Fault, WavelensError
+from wavelens.errors import BadFileError, Fault, WavelensError, split_faults
 from wavelens.files import write_csv
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.features import crest_features, iso_time
@@ -24,6 +25,7 @@ from wavelens.sar.land import land_mask
 from wavelens.sar.rasters import write_geotiff
 from wavelens.sar.scene import Scene, read_scene, scene_name
 
+OUTPUTS = ("mask.tif", "probability.tif", "overlay.png", "crests.geojson")
 SUMMARY_COLUMNS = (
     *("scene", "time", "georeferenced", "sea_km2", "sea_share", "land_share", "no_data_share"),
     *("wave_share", "packets", "crests", "crest_length_km", "simulated"),
@@ -36,38 +38,56 @@ def segment(
     """Write each scene's files and summary.csv. `pixel_size_m` is that of plain images."""
     if pixel_size_m is not None and not 0 < pixel_size_m < math.inf:
         raise WavelensError("The pixel size must be a number of metres above 0.")
-    Detector.restore(model)  # refuses a model of another kind
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadFileError(
-            out, f"not a usable folder ({error.strerror})", "Choose another"
-        ) from error
+    segmenter = _Segmenter(model, out, pixel_size_m)
+    _prepare_folder(out, scenes)
 
-    faults = []
-    named: dict[str, Path] = {}  # by stem, whose case some file systems ignore
+    namesakes = defaultdict(list)  # by stem, whose case some file systems ignore
     for path in dict.fromkeys(scenes):
-        if (first := named.setdefault(scene_name(path).casefold(), path)) != path:
-            cause = f"its outputs would overwrite those of {first}"
-            faults.append(Fault(str(path), cause, "Rename it, or give it another output folder"))
-    work = partial(_segment_file, model, out, pixel_size_m)
-    results = list(parallel_map(work, list(named.values()), "Scenes", uses_all_cores=True))
-    rows = [result for result in results if not isinstance(result, Fault)]
-    faults += [result for result in results if isinstance(result, Fault)]
+        namesakes[scene_name(path).casefold()].append(path)
+    groups = list(namesakes.values())
+    results = chain.from_iterable(parallel_map(segmenter, groups, "Scenes", uses_all_cores=True))
+    rows, faults = split_faults(results)
     summary = pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
-    write_csv(summary, out / "summary.csv")
+    if rows:
+        write_csv(summary, out / "summary.csv")
     return summary, faults
 
 
-def _segment_file(
-    model: StoredModel, out: Path, pixel_size_m: float | None, path: Path
-) -> dict[str, Any] | Fault:
-    detector = Detector.restore(model)  # here, since a cluster's workers choose their own device
+def _prepare_folder(out: Path, scenes: Sequence[Path]) -> None:
+    outputs = {(out / f"{scene_name(s)}_{ending}").resolve() for s in scenes for ending in OUTPUTS}
+    for scene in scenes:
+        if scene.resolve() in outputs:
+            raise BadFileError(scene, "an output would replace it", "Choose another output folder")
     try:
-        scene = read_scene(path, detector.pixel_size_m, pixel_size_m)
-    except BadFileError as error:
-        return error.fault
-    return _segment_scene(scene, detector, out, scene_name(path))
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"not a usable folder ({error.strerror})"
+        raise BadFileError(out, cause, "Choose another") from error
+
+
+class _Segmenter:
+    def __init__(self, model: StoredModel, out: Path, pixel_size_m: float | None) -> None:
+        self.model, self.out, self.pixel_size_m = model, out, pixel_size_m
+        self.detector = Detector.restore(model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker builds its own detector, on its own device."""
+        return type(self), (self.model, self.out, self.pixel_size_m)
+
+    def __call__(self, namesakes: list[Path]) -> Iterable[dict[str, Any] | Fault]:
+        """The first that can be read gets the files of their stem."""
+        results: list[dict[str, Any] | Fault] = []
+        for done, path in enumerate(namesakes, start=1):
+            try:
+                scene = read_scene(path, self.detector.pixel_size_m, self.pixel_size_m)
+            except BadFileError as error:
+                results.append(error.fault)
+                continue
+            results.append(_segment_scene(scene, self.detector, self.out, scene_name(path)))
+            cause = f"its outputs would overwrite those of {path}"
+            remedy = "Rename it, or give it another output folder"
+            return results + [Fault(str(other), cause, remedy) for other in namesakes[done:]]
+        return results
 
 
 def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> dict[str, Any]:
@@ -91,15 +111,14 @@ def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> di
     (out / f"{name}_crests.geojson").write_text(json.dumps(collection) + "\n", encoding="utf-8")
 
     crests, sea_px = [feature["properties"] for feature in features], int(sea.sum())
+    land_share = round(abs(1 - no_data_share - sea_px / sea.size), 4)
     return {
         "scene": name,
         "time": iso_time(scene),
         "georeferenced": scene.georeference is not None,
         "sea_km2": round(sea_px * (scene.pixel_size_m / 1000) ** 2, 1),
         "sea_share": round(sea_px / sea.size, 4),
-        "land_share": round(abs(1 - no_data_share - sea_px / sea.size), 4)
-        if scene.georeference
-        else None,
+        "land_share": land_share if scene.georeference else None,
         "no_data_share": round(no_data_share, 4),
         "wave_share": round(int(mask.sum()) / sea_px, 6) if sea_px else None,
         "packets": len({crest["packet"] for crest in crests}),

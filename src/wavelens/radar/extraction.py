@@ -19,7 +19,7 @@ from wavelens.radar.spectrum import POINT_COLUMNS, Spectrum, compute_spectrum
 
 Record = dict[str, Any]
 
-# Raise this whenever the same file would give another record: it retires cached ones.
+# Raise this whenever a record gains a value or one changes: it retires cached ones.
 RECORD_VERSION = 2
 INTENSITY_PERCENTILES = (5, 25, 75)
 SKEWNESS_CELLS = (1, 2, 4)
@@ -29,10 +29,9 @@ NOISE_STRIDE = 61  # a prime, so that the sampled bins spread over every axis
 
 def describe(sequence: ImageSequence) -> Record:
     """What is known without reading the images."""
+    start = sequence.start.astype("M8[ms]")
     return {
-        "time_ms": None
-        if np.isnat(sequence.start)
-        else int(sequence.start.astype("M8[ms]").view("i8")),
+        "time_ms": None if np.isnat(start) else int(start.view("i8")),
         "zone": sequence.zone,
         "simulated": sequence.simulated,
         "moving": sequence.moving,
@@ -55,14 +54,14 @@ def extract(sequence: ImageSequence, settings: ExtractSettings, depth_m: float) 
     slow_points = slow.strongest(settings.points)
     if len(points) == settings.points:
         slow_points = slow_points[slow_points[:, 3] > points[-1, 3]]
-    fit, power = fit_shell(points, grid, depth_m), _power_context(waves)
-    current = refine_current(points, power["noise_power"], grid, depth_m, fit.current)
+    fit, noise_power = fit_shell(points, grid, depth_m), _noise_power(waves)
+    current = refine_current(points, noise_power, grid, depth_m, fit.current)
     return {
         **describe(sequence),
         **repaired.damage,
         **_intensity_context(repaired.sample),
         **_texture_context(repaired.frames),
-        **power,
+        "noise_power": noise_power,
         "shell_share": fit.share,
         "current": np.vstack([current.velocity, current.covariance]).tobytes(),
         "shell": filter_shell(waves, grid, depth_m, current.velocity).tobytes(),
@@ -123,13 +122,9 @@ def _texture_context(frames: Array) -> dict[str, float]:
     return context
 
 
-def _power_context(waves: Spectrum) -> dict[str, float]:
-    amplitude = waves.amplitude.ravel()
-    if not amplitude.size:
-        return {"total_power": 0.0, "noise_power": 0.0}
-    thinned = amplitude[::NOISE_STRIDE]
-    median = np.partition(thinned, len(thinned) // 2)[len(thinned) // 2]
-    return {
-        "total_power": float(amplitude @ amplitude) / waves.samples**2,
-        "noise_power": float(waves.power(median)),
-    }
+def _noise_power(waves: Spectrum) -> float:
+    """The median bin's: waves fill too few to move it."""
+    thinned = waves.amplitude.ravel()[::NOISE_STRIDE]
+    if not thinned.size:
+        return 0.0
+    return float(waves.power(np.partition(thinned, len(thinned) // 2)[len(thinned) // 2]))

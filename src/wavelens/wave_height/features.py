@@ -27,6 +27,7 @@ from wavelens.radar.waves import look_cosines, transfer
 TINY_POWER = 1e-30
 TINY_K = 1e-3
 CLEAR_SPREADS = 4
+SIGNAL_POINTS = 256
 FAINT = 2e-3  # of the background: weaker power is noise, and its logarithm would be wild
 
 
@@ -91,7 +92,7 @@ def _bands(power: Array, count: int, top: int = 24) -> Array:
     return _level(power[:top].reshape(count, -1).sum(axis=1))
 
 
-def _log_noise(record: Record) -> float:
+def log_noise(record: Record) -> float:
     return float(np.log(record["noise_power"] + TINY_POWER))
 
 
@@ -103,7 +104,7 @@ def _near_floor(record: Record) -> float:
 
 
 def log_snr(cloud: Cloud) -> float:
-    return float(np.log(cloud.power.sum()) - _log_noise(cloud.record))
+    return float(np.log(cloud.power.sum()) - log_noise(cloud.record))
 
 
 POINT_FEATURES: dict[str, Callable[[Cloud], Array]] = {
@@ -113,7 +114,7 @@ POINT_FEATURES: dict[str, Callable[[Cloud], Array]] = {
     "power": lambda cloud: cloud.points[:, 3],
     "log_k": lambda cloud: np.log(cloud.k),
     "look_cosine": Cloud.look_cosine,
-    "point_snr": lambda cloud: np.log(cloud.power) - _log_noise(cloud.record),
+    "point_snr": lambda cloud: np.log(cloud.power) - log_noise(cloud.record),
     "shell_distance": Cloud.shell_distance,
 }
 
@@ -121,7 +122,7 @@ POINT_FEATURES: dict[str, Callable[[Cloud], Array]] = {
 SEQUENCE_FEATURES: dict[str, Callable[[Cloud], ArrayLike]] = {
     "zone": lambda cloud: cloud.record["zone"],
     "log_range": lambda cloud: np.log1p(np.hypot(cloud.record["east_m"], cloud.record["north_m"])),
-    "log_noise_power": lambda cloud: _log_noise(cloud.record),
+    "log_noise_power": lambda cloud: log_noise(cloud.record),
     "near_floor": lambda cloud: _near_floor(cloud.record),
     "skewness": lambda cloud: [cloud.record[f"skewness_{cells}"] for cells in SKEWNESS_CELLS],
     "wave_moments": lambda cloud: np.r_[
@@ -139,6 +140,11 @@ SEQUENCE_FEATURES: dict[str, Callable[[Cloud], ArrayLike]] = {
         _bands(cloud.layers[2] @ (1 - cloud.along), 4, top=28),
     ],
 }
+
+
+def signal_cloud(record: Record) -> Cloud:
+    """The strongest waves, whatever a model's settings. It knows no depth."""
+    return Cloud(record, ranked_points(record, SIGNAL_POINTS, with_slow=False), depth_m=np.nan)
 
 
 def ranked_points(record: Record, count: int, with_slow: bool) -> Array:

@@ -41,10 +41,10 @@ def fit_law(
         rows = rows.flatten()
         y, held_out = hs[rows].double().log(), fold[rows] == members
         once = len(rows.unique()) / len(rows)  # a sequence is in several subsets
-        # By height, so that the few storms are not traded for the many calms.
         priors = [x.new_zeros(x.shape[1])]
         if pretrained:
             priors.append(_rescaled(pretrained, network, count).double())
+        # By height, so that the few storms are not traded for the many calms.
         law = _ridge(x, y, once * hs[rows] / hs.mean(), held_out, priors)
         network.law[:, count - 1 :] = law[:, None]
         network.leverage[:, count - 1 :] = _leverage(x, once / count * ~held_out)[:, None]

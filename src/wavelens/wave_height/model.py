@@ -14,7 +14,7 @@ from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Array, Grid
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings, RadarSettings, Site, Zone
 from wavelens.training.devices import torch_threads
-from wavelens.wave_height.features import TINY_POWER, Cloud, log_snr, ranked_points
+from wavelens.wave_height.features import log_noise, log_snr, ranked_points, signal_cloud
 from wavelens.wave_height.network import HS_LIMITS_M, HeightNetwork
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.tokens import Tokens, recordings_of
@@ -35,11 +35,7 @@ FAMILIAR_MARGIN = 0.15  # of the range seen in training, beyond either end
 
 def watched_values(record: Record) -> Array:
     """The traits by which a sequence is told to be unlike those that a model learnt from."""
-    cloud = Cloud(record, ranked_points(record, 256, with_slow=False), depth_m=np.nan)
-    logs = {
-        "log_noise_power": np.log(record["noise_power"] + TINY_POWER),
-        "log_snr": log_snr(cloud),
-    }
+    logs = {"log_noise_power": log_noise(record), "log_snr": log_snr(signal_cloud(record))}
     return np.array([(record | logs)[name] for name in WATCHED])
 
 

@@ -12,9 +12,8 @@ import pandas as pd
 from wavelens.buoy.matching import MatchSettings, match_labels
 from wavelens.radar.extraction import Record
 from wavelens.radar.sequence import Array
-from wavelens.wave_height.features import Cloud, log_snr, ranked_points
+from wavelens.wave_height.features import log_snr, signal_cloud
 
-SIGNAL_POINTS = 256
 FEWEST_TO_CALIBRATE = 40
 FEWEST_FOR_SHAPE = 12
 WIDEST_SCALE = 1.7  # feet are 3.3 times metres; a storm beyond training reads up to 1.5 low
@@ -29,7 +28,7 @@ def signal_traits(records: Sequence[Record]) -> Array:
     """Per sequence: 1, log SNR, mean log wavenumber, and how squarely the waves are seen."""
     traits = np.ones((len(records), 4))
     for row, record in zip(traits, records, strict=True):
-        cloud = Cloud(record, ranked_points(record, SIGNAL_POINTS, with_slow=False), np.nan)
+        cloud = signal_cloud(record)
         share = cloud.power / cloud.power.sum()
         row[1:] = log_snr(cloud), share @ np.log(cloud.k), share @ cloud.look_cosine() ** 2
     return traits
