@@ -22,14 +22,14 @@ def call(name, *task):
     for output in STAGES[name].outputs:
         path = project.root / output.format(task=task and task[0])
         (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
-    module = importlib.import_module("wavelens." + STAGES[name].module)
+    module = importlib.import_module(STAGES[name].module.format(name=name))
     getattr(module, name)(project, params, *task)
 for name in ("validate", "extract", "match", "pair"):
     call(name)
 for task in ("wave_height", "internal_waves"):
     call("train", task), call("evaluate", task)
     from wavelens.models.storage import StoredModel
-    from wavelens.pipeline.task import load_task
+    from wavelens.pipeline.tasks import load_task
     load_task(task).score(StoredModel.load(project.model(task)), project, params)
 """
 

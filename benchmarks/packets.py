@@ -7,9 +7,9 @@ from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.crests import trace_crests
 from wavelens.sar.packets import find_packets
-from wavelens.sar.simulate.canvas import PIXEL_SIZE_M, Canvas
-from wavelens.sar.simulate.sea import Sea, observe
-from wavelens.sar.simulate.solitons import draw_packet
+from wavelens.sar.simulator.canvas import PIXEL_SIZE_M, Canvas
+from wavelens.sar.simulator.sea import Sea, observe
+from wavelens.sar.simulator.solitons import draw_packet
 
 COUNT = 100
 

@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.projects import new_project, run
 from benchmarks.timing import compare, seconds_of, side_by_side
+from wavelens.pipeline.simulated_site import Campaign, simulate_site
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Source
 from wavelens.radar.reader import read_sequences
 from wavelens.radar.spectrum import compute_spectrum
 from wavelens.settings import Params
-from wavelens.wave_height.simulate import Campaign, simulate_site
 
 PARAMS = Params()
 COUNT = PARAMS.extract.points

@@ -14,11 +14,11 @@ from benchmarks.stations import COAST
 from benchmarks.timing import seconds_of
 from wavelens.cache import Cache, fingerprint
 from wavelens.files import list_files, write_csv
+from wavelens.pipeline.examples import label_and_split
+from wavelens.pipeline.raw_data import index_recordings
 from wavelens.radar.extraction import RECORD_VERSION, describe
 from wavelens.radar.formats import netcdf
 from wavelens.settings import Params
-from wavelens.wave_height.dataset import label_and_split
-from wavelens.wave_height.validation import index_recordings
 
 RECORDINGS, DAY, DISTINCT = 5400, 72, 100
 YEAR = 200_000

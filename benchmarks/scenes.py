@@ -7,7 +7,7 @@ from benchmarks.timing import seconds_of
 from wavelens.internal_waves.dataset import index_scenes
 from wavelens.internal_waves.settings import DEMO_SCENES, PRESETS
 from wavelens.internal_waves.train import train
-from wavelens.sar.simulate import simulate_scenes
+from wavelens.sar.simulator import simulate_scenes
 
 
 def main(options: Namespace) -> None:

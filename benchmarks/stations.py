@@ -9,7 +9,7 @@ import pandas as pd
 
 from wavelens.buoy.labels import read_labels
 from wavelens.buoy.settings import BuoySettings
-from wavelens.buoy.simulate import measure
+from wavelens.buoy.simulator import measure
 from wavelens.evaluation.metrics import BANDS_M
 from wavelens.parallel import parallel_map
 from wavelens.qartod import FAIL

@@ -13,9 +13,9 @@ from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.scene import read_scene
-from wavelens.sar.simulate.canvas import Canvas
-from wavelens.sar.simulate.sea import Sea, observe
-from wavelens.sar.simulate.solitons import draw_packet
+from wavelens.sar.simulator.canvas import Canvas
+from wavelens.sar.simulator.sea import Sea, observe
+from wavelens.sar.simulator.solitons import draw_packet
 
 HEIGHT, WIDTH, PIXEL_M = 16685, 25788, 10
 SEGMENT = """

@@ -7,7 +7,7 @@ from pathlib import Path
 from wavelens.cache import file_stamp
 from wavelens.errors import TooLittleDataError, WavelensError
 from wavelens.files import list_files
-from wavelens.pipeline.task import TASKS, has_data
+from wavelens.pipeline.tasks import TASKS, has_data
 from wavelens.project import Project
 
 from .cluster import on_cluster
@@ -16,39 +16,27 @@ from .server import prefect_server
 
 @dataclass(frozen=True)
 class Stage:
-    module: str  # with a function named like the stage
     outputs: tuple[str, ...] = ()  # as in dvc.yaml
     task: str | None = None  # of a stage that serves only one
     raw: tuple[str, ...] = ()  # the folders of data/raw that it reads
+    module: str = "wavelens.pipeline.stages.{name}"  # with a function of that name
 
 
 STAGES = {
     "validate": Stage(
-        "pipeline.prepare",
         ("data/processed/recordings", "data/processed/labels", "reports/validate"),
         "wave_height",
-        ("radar", "buoy"),
+        raw=("radar", "buoy"),
     ),
-    "extract": Stage(
-        "pipeline.prepare", ("data/processed/sequences", "reports/extract"), "wave_height"
-    ),
-    "match": Stage(
-        "pipeline.prepare", ("data/processed/wave_height", "reports/match"), "wave_height"
-    ),
-    "pair": Stage(
-        "pipeline.scenes",
-        ("data/processed/internal_waves", "reports/pair"),
-        "internal_waves",
-        ("sar",),
-    ),
-    "train": Stage("pipeline.stages", ("models/{task}", "reports/{task}/training.csv")),
-    "evaluate": Stage("pipeline.stages", ("reports/{task}/test", "reports/{task}/metrics.json")),
-    "register": Stage(
-        "pipeline.stages", ("reports/{task}/registration.json", "reports/{task}/report.html")
-    ),
+    "extract": Stage(("data/processed/sequences", "reports/extract"), "wave_height"),
+    "match": Stage(("data/processed/wave_height", "reports/match"), "wave_height"),
+    "pair": Stage(("data/processed/internal_waves", "reports/pair"), "internal_waves", ("sar",)),
+    "train": Stage(("models/{task}", "reports/{task}/training.csv")),
+    "evaluate": Stage(("reports/{task}/test", "reports/{task}/metrics.json")),
+    "register": Stage(("reports/{task}/registration.json", "reports/{task}/report.html")),
     # The steps of retraining that come before and after the pipeline.
-    "ingest": Stage("unattended.intake"),
-    "publish": Stage("unattended.intake"),
+    "ingest": Stage(module="wavelens.unattended.intake"),
+    "publish": Stage(module="wavelens.unattended.intake"),
 }
 EMPTY_FILES = {
     ".json": "{}\n",
@@ -83,7 +71,7 @@ def run_stage(project: Project, name: str, task: str | None) -> str:
 
         inputs = [project.params, *(project.raw / folder for folder in stage.raw)]
         before = _stamps(inputs)
-        function = getattr(import_module(f"wavelens.{stage.module}"), name)
+        function = getattr(import_module(stage.module.format(name=name)), name)
         params = Params.load(project.params)
         with on_cluster(project, params.cluster.dask_address):
             summary: str = function(project, params, *arguments)

@@ -3,7 +3,7 @@
 from typing import IO, Any
 
 from wavelens.errors import TooLittleDataError
-from wavelens.pipeline.task import TASKS, has_data
+from wavelens.pipeline.tasks import TASKS, has_data
 from wavelens.pipeline.tuning import tune
 from wavelens.project import Project
 from wavelens.settings import Params

@@ -1,7 +1,7 @@
 import pytest
 from sites import Site, new_site
-from wavelens.flows.server import prefect_server
 
+from wavelens.flows.server import prefect_server
 from wavelens.locks import locked
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from wavelens.errors import WavelensError
-from wavelens.project import TEMPLATE
+from wavelens.scaffold import TEMPLATE
 from wavelens.settings import Params
 from wavelens.wave_height.settings import PRESETS
 

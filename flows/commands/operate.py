@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from wavelens.errors import WavelensError
 from wavelens.locks import locked
-from wavelens.pipeline.task import TASKS, has_data
+from wavelens.pipeline.tasks import TASKS, has_data
 from wavelens.project import Project, model_name
 
 from ..children import BUSY

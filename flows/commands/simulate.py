@@ -37,8 +37,8 @@ def radar(
     """Radar recordings, buoy labels, and the truth behind them."""
     import pandas as pd
 
+    from wavelens.pipeline.simulated_site import Campaign, simulate_site
     from wavelens.settings import Params
-    from wavelens.wave_height.simulate import Campaign, simulate_site
 
     project = Project.require()
     campaign = Campaign(
@@ -69,7 +69,7 @@ def sar(
     inbox: Inbox = False,
 ) -> None:
     """SAR scenes with masks of their internal waves."""
-    from wavelens.sar.simulate import simulate_scenes
+    from wavelens.sar.simulator import simulate_scenes
 
     project = Project.require()
     folder = (project.inbox if inbox else project.raw) / "sar"

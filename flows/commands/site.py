@@ -8,6 +8,7 @@ import typer
 
 from wavelens.errors import WavelensError
 from wavelens.project import Project
+from wavelens.scaffold import create_project
 
 app = typer.Typer()
 
@@ -15,7 +16,7 @@ app = typer.Typer()
 @app.command()
 def init(directory: Path) -> None:
     """Make a new, empty site project."""
-    project = Project.create(directory)
+    project = create_project(directory)
     print(
         f"The project is in {project.root}. Put radar files in data/raw/radar and buoy files in "
         "data/raw/buoy, or run `wavelens simulate radar` or `sar`. Then run `dvc repro`."

@@ -169,7 +169,7 @@ class Workspace:
         except NoChampionError as error:
             self._notify(f"{error} Until then hs is left empty.")
             predictor = Predictor(self.params.station, self.params.extract)
-        return predictor.reading(self.params.radar.arrays)
+        return predictor.with_geometry(self.params.radar.arrays)
 
     def _report(self, faults: list[Fault], results: int, what: str) -> None:
         if not results:

@@ -1,4 +1,4 @@
-"""A site project: where its files are, and how a new one is made."""
+"""A site project: where its files are, and how they are versioned."""
 
 import os
 import re
@@ -15,23 +15,18 @@ from wavelens import __version__
 from wavelens.errors import WavelensError
 from wavelens.files import list_files, replacing
 
-TEMPLATE = Path(__file__).parent / "template"
 DATA_FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
 EDITABLE = ("buoy", "sar/masks")
+TABLES = {
+    "recordings": "index",
+    "labels": "labels",
+    "sequences": "sequences",
+    "wave_height": "examples",
+    "internal_waves": "scenes",
+}
 VERSION_FILE = ".wavelens-version"
-UNVERSIONED = (
-    *("/.wavelens/", "/mlartifacts/", "/mlflow.db*", "/optuna.journal*", "/dvc_plots/", "/series/"),
-    *("/data/inbox/", "/data/held/", "/data/rejected/", "/data/unlabelled/"),
-)
 # For our own commits, which must work where git has no identity yet.
 GIT_IDENTITY = ("-c", "user.name=wavelens", "-c", "user.email=", "-c", "commit.gpgsign=false")
-DVC_CONFIG = """\
-[core]
-    analytics = false
-    check_update = false
-[cache]
-    type = "hardlink,copy"
-"""
 
 
 def model_name(task: str) -> str:
@@ -58,37 +53,6 @@ class Project:
         if project := cls.find():
             return project
         raise WavelensError("This is not inside a project. Make one with `wavelens init DIR`.")
-
-    @classmethod
-    def create(cls, root: Path) -> Self:
-        """Make a project, or complete one: files that exist are kept."""
-        project = cls(root.absolute())
-        project.make_data_folders()
-        for name in ("dvc.yaml", "params.yaml"):
-            if not (root / name).exists():
-                (root / name).write_bytes((TEMPLATE / name).read_bytes())
-        project.stamp_version()
-        with (root / ".gitignore").open("a+", encoding="utf-8") as ignored:
-            ignored.seek(0)
-            present = ignored.read()
-            ignored.write("\n" if present[-1:].strip() else "")
-            ignored.writelines(
-                f"{line}\n" for line in UNVERSIONED if line not in present.splitlines()
-            )
-
-        new_repository = not (root / ".git").exists()
-        if new_repository:
-            project.run("git", "init", "--quiet", "--initial-branch=main")
-        if not (root / ".dvc").exists():
-            project.dvc("init")
-            (root / ".dvc" / "config").write_text(DVC_CONFIG, encoding="utf-8")
-        project.version_raw_data()
-        if new_repository:
-            # DVC's experiments need a commit to start from.
-            own = (".dvc", ".dvcignore", ".gitignore", VERSION_FILE, "dvc.yaml", "params.yaml")
-            project.run("git", "add", *own, "data/raw.dvc", "data/.gitignore")
-            project.run("git", *GIT_IDENTITY, "commit", "--quiet", "-m", "Start a wavelens project")
-        return project
 
     @property
     def params(self) -> Path:
@@ -117,6 +81,10 @@ class Project:
 
     def processed(self, name: str) -> Path:
         return self.root / "data" / "processed" / name
+
+    def table(self, name: str) -> Path:
+        """The table in a folder of data/processed."""
+        return self.processed(name) / f"{TABLES[name]}.parquet"
 
     def model(self, task: str) -> Path:
         return self.root / "models" / task
@@ -165,15 +133,10 @@ class Project:
 
     def _link_command(self) -> None:
         """dvc.yaml looks here last, so `dvc repro` works with no environment activated."""
-        link, command = (
-            self.state / "bin" / "wavelens",
-            Path(sysconfig.get_path("scripts"), "wavelens"),
-        )
-        if (
-            command.exists()
-            and link.resolve() != command.resolve()
-            and os.access(self.home, os.W_OK)
-        ):
+        link = self.state / "bin" / "wavelens"
+        command = Path(sysconfig.get_path("scripts"), "wavelens")
+        outdated = command.exists() and link.resolve() != command.resolve()
+        if outdated and os.access(self.home, os.W_OK):
             with replacing(link) as scratch:
                 scratch.symlink_to(command)
 

@@ -7,7 +7,8 @@ import zipfile
 import pyarrow as pa
 import pytest
 
-from wavelens.buoy import cells, files
+from wavelens.buoy import files
+from wavelens.buoy.text import cells
 
 TABLE = b"time,hs\n2024-01-31T00:00Z,1.5\n"
 

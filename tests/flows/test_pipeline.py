@@ -9,7 +9,7 @@ from seas import PAPER, dataset_of, simulated
 from sites import BIN, Site, new_site, prefect_list, ran
 
 from wavelens.api import Workspace
-from wavelens.pipeline.task import load_task
+from wavelens.pipeline.tasks import load_task
 
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
 TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]

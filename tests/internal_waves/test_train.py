@@ -6,10 +6,11 @@ import torch
 from PIL import Image
 
 from wavelens.errors import WavelensError
-from wavelens.internal_waves.crops import CropSampler, cut_patches
+from wavelens.internal_waves.crops import CropSampler
 from wavelens.internal_waves.dataset import load_examples
 from wavelens.internal_waves.evaluate import evaluate
 from wavelens.internal_waves.network import CREST, IGNORED, SEA, WAVE, segmentation_loss
+from wavelens.internal_waves.patches import cut_patches
 from wavelens.internal_waves.train import train
 from wavelens.models.storage import StoredModel
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from wavelens.errors import DiskFullError
+from wavelens.pipeline.simulated_site import Campaign, simulate_site
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.unattended.inbox import settled_files
@@ -13,7 +14,6 @@ from wavelens.unattended.intake import accept, ingest
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State
 from wavelens.unattended.status import read_status
-from wavelens.wave_height.simulate import Campaign, simulate_site
 
 
 class Station:

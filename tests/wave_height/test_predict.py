@@ -10,7 +10,8 @@ from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.quality import Verdict
 from wavelens.radar.settings import ExtractSettings
 from wavelens.wave_height.output import write_predictions
-from wavelens.wave_height.predict import Predictor, Reading, combine_verdicts
+from wavelens.wave_height.predict import Predictor
+from wavelens.wave_height.sea_state import Reading, combine_verdicts
 
 
 def rows(model, records, **options):

@@ -1,1 +1,1 @@
-"""Wave buoys: formats, quality and matching in time."""
+"""Wave buoys. `reader` makes a record of each file, and `labels` merges and checks them."""

@@ -1,14 +1,11 @@
 """The buoy's wave height at the radar's times."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens.arrays import Array
 from wavelens.limits import require_at_least
-
-Array = NDArray[Any]
 
 
 @dataclass(frozen=True, kw_only=True)

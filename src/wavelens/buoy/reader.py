@@ -4,13 +4,13 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from wavelens.buoy.cells import lines_of
-from wavelens.buoy.datawell import read_datawell
-from wavelens.buoy.delimited import read_delimited
 from wavelens.buoy.files import read_content
+from wavelens.buoy.formats.datawell import read_datawell
+from wavelens.buoy.formats.delimited import read_delimited
+from wavelens.buoy.formats.spotter import read_spotter
 from wavelens.buoy.record import ContentError, Record
 from wavelens.buoy.settings import BuoySettings
-from wavelens.buoy.spotter import read_spotter
+from wavelens.buoy.text.cells import lines_of
 
 # A header is looked for only this far in, so that a wrong file is refused at once.
 _HEAD_LINES, _HEAD_BYTES = 200, 100_000
@@ -20,7 +20,7 @@ _NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 def read_record(path: Path, settings: BuoySettings) -> Record:
     content = read_content(path)
     if content.startswith(_NETCDF_MAGIC):
-        from wavelens.buoy.netcdf import read_netcdf  # xarray is slow to import
+        from wavelens.buoy.formats.netcdf import read_netcdf  # xarray is slow to import
 
         return read_netcdf(content, settings)
 

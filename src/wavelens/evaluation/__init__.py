@@ -1,1 +1,1 @@
-"""Metrics and figures."""
+"""Metrics, intervals, the report and the promotion rule."""

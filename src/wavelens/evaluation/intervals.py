@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wavelens.evaluation.metrics import Array
+from wavelens.arrays import Array
 
 COVERAGE = 0.9
 

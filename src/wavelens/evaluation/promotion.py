@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wavelens.evaluation.metrics import Array
+from wavelens.arrays import Array
 from wavelens.evaluation.settings import PromotionSettings
 
 RESAMPLES = 2000

@@ -1,87 +1,27 @@
 """Random training crops, with augmentation."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
-from skimage.measure import block_reduce
-from skimage.morphology import skeletonize
 from torch import Tensor
 
-from wavelens.internal_waves.dataset import Example
-from wavelens.internal_waves.network import CREST, IGNORED, SEA, WAVE
+from wavelens.arrays import Array, Floats
+from wavelens.internal_waves.network import SEA, WAVE
+from wavelens.internal_waves.patches import Patch
 from wavelens.internal_waves.settings import Settings
-from wavelens.sar.arrays import Flags, Floats
-from wavelens.sar.contrast import clutter, coarsen
-from wavelens.sar.simulate.canvas import Canvas
-from wavelens.sar.simulate.look_alikes import MARKS, TEXTURES
+from wavelens.sar.contrast import clutter
+from wavelens.sar.simulator.canvas import Canvas
+from wavelens.sar.simulator.look_alikes import MARKS, TEXTURES
 
-PATCH_PX = 512
-MAX_PATCHES = 2048  # 1.7 GB
-WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one
 COARSE_SHARE = 0.15  # of crops
 LOOK_ALIKE_SCENES = 300  # as many look-alikes are drawn as this many scenes would hold
 STRETCH_SHARE = 0.35
 MOST_STRETCH = 1.4
 HARD_POOL = 300  # crops that wait to be repeated
-
-
-@dataclass(frozen=True)
-class Patch:
-    contrast: NDArray[np.float16]
-    label: NDArray[np.int8]
-    crest_pixels: NDArray[np.int16]  # (n, 2)
-    coarse: bool
-
-
-def cut_patches(examples: Iterable[Example], count: int, settings: Settings) -> list[Patch]:
-    """Cut `count` scenes into patches at both pixel sizes, keeping no more than fit in memory."""
-    allowance = max(MAX_PATCHES // max(count, 1), 1)
-    factor = settings.coarse_factor
-    patches = []
-    for example in examples:
-        for window in _windows(example.contrast, example.waves, allowance):
-            patches.append(_patch(example.contrast[window], example.waves[window], False, settings))
-        if factor > 1:
-            contrast = coarsen(example.contrast, factor)
-            waves = block_reduce(example.waves, factor) > factor**2 / 2
-            for window in _windows(contrast, waves, math.ceil(allowance / factor**2)):
-                patches.append(_patch(contrast[window], waves[window], True, settings))
-    return patches
-
-
-def _windows(contrast: Floats, waves: Flags, most: int) -> Iterator[tuple[slice, ...]]:
-    def spans(length: int) -> list[slice]:
-        starts = np.linspace(0, max(length - PATCH_PX, 0), math.ceil(length / PATCH_PX), dtype=int)
-        return [slice(start, start + PATCH_PX) for start in starts]
-
-    windows = [w for w in product(*map(spans, waves.shape)) if np.isfinite(contrast[w]).any()]
-    # Waves are rare, so a scene that must be thinned loses mostly empty sea.
-    weights = np.array([10.0 if waves[w].any() else 1.0 for w in windows])
-    size, shares = min(most, len(windows)), weights / weights.sum()
-    for kept in np.random.default_rng(0).choice(len(windows), size, replace=False, p=shares):
-        yield windows[kept]
-
-
-def _patch(contrast: Floats, waves: Flags, coarse: bool, settings: Settings) -> Patch:
-    padding = [(0, max(settings.crop_px - length, 0)) for length in waves.shape]
-    contrast, waves = np.pad(contrast, padding, constant_values=np.nan), np.pad(waves, padding)
-    ignored = np.isnan(contrast)
-    if settings.coarse_factor > 1 and not coarse:
-        cores = ndimage.minimum_filter(waves, WIDEST_PX - 2)  # a square spans more on a slant
-        ignored |= waves & ndimage.maximum_filter(cores, WIDEST_PX + 4)
-    label = np.select([ignored, skeletonize(waves & ~ignored), waves], [IGNORED, CREST, WAVE], SEA)
-    crest_pixels = np.argwhere(label == CREST).astype(np.int16)
-    return Patch(
-        np.nan_to_num(contrast).astype(np.float16), label.astype(np.int8), crest_pixels, coarse
-    )
 
 
 class CropSampler:
@@ -90,7 +30,7 @@ class CropSampler:
         self.fine = [patch for patch in patches if not patch.coarse]
         self.coarse = [patch for patch in patches if patch.coarse]
         self.with_waves = [patch for patch in self.fine if len(patch.crest_pixels)]
-        self.hard: list[Sequence[NDArray[Any]]] = []
+        self.hard: list[Sequence[Array]] = []
         canvas = Canvas(settings.crop_px + 64, self.rng)
         shares = MARKS | TEXTURES if settings.look_alike_share else {}
         self.look_alikes = [
@@ -108,7 +48,7 @@ class CropSampler:
         """Have these crops drawn once more. Most sea is easy, and teaches little."""
         self.hard += zip(contrast[:, 0].cpu().numpy(), label[:, 0].cpu().numpy(), strict=True)
 
-    def _draw(self) -> Sequence[NDArray[Any]]:
+    def _draw(self) -> Sequence[Array]:
         if len(self.hard) > HARD_POOL:
             return self._crop(self.hard.pop(self.rng.integers(len(self.hard))))
         kind = self.rng.random()
@@ -135,8 +75,8 @@ class CropSampler:
         return items[self.rng.integers(len(items))]
 
     def _crop(
-        self, layers: Sequence[NDArray[Any]], holding: NDArray[np.int16] | None = None
-    ) -> list[NDArray[Any]]:
+        self, layers: Sequence[Array], holding: NDArray[np.int16] | None = None
+    ) -> list[Array]:
         """The same random crop of each layer, in any of its eight orientations."""
         side = self.settings.crop_px
         last = np.subtract(layers[0].shape, side)
@@ -155,7 +95,7 @@ def _stretch(
     side = len(label)
     box = (0, 0, side / factors[0], side / factors[1])
 
-    def resize(layer: NDArray[Any], method: Image.Resampling) -> Floats:
+    def resize(layer: Array, method: Image.Resampling) -> Floats:
         return np.asarray(
             Image.fromarray(layer.astype(np.float32)).resize((side, side), method, box)
         )

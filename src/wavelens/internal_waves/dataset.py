@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError, Fault, split_faults
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
-from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.masks import read_mask
 from wavelens.sar.scene import Scene, read_scene, scene_name, scenes_in

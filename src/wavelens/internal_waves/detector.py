@@ -12,12 +12,12 @@ from skimage.measure import block_reduce
 from torch import Tensor
 from torch.nn import functional
 
+from wavelens.arrays import Flags, Floats
 from wavelens.errors import WavelensError
 from wavelens.internal_waves.network import build_network, for_inference
 from wavelens.models.smla import STRIDE
 from wavelens.models.storage import StoredModel
 from wavelens.progress import track
-from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import SCALING, coarsen, enlarge
 from wavelens.sar.seams import SHORTEST_PX, straight_lines
 from wavelens.training.devices import pick_device

@@ -8,31 +8,16 @@ import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
-from wavelens.evaluation.report import Section
+from wavelens.arrays import Flags
+from wavelens.evaluation.promotion import Measure, Scores
 from wavelens.internal_waves.dataset import Example, load_examples
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.pictures import comparison, write_gallery
 from wavelens.models.storage import StoredModel
-from wavelens.sar.arrays import Flags
 
+ERROR = "1 - wave IoU"
 GALLERY_COLUMNS = 4
-SUMMARY = {
-    "Waves": {
-        "wave_iou": "IoU",
-        "wave_precision": "precision",
-        "wave_recall": "recall",
-        "wave_f1": "F1",
-        "crest_f1": "crest-line F1",
-    },
-    "The paper's metrics": {
-        "paper_miou": "MIoU",
-        "paper_fwiou": "FWIoU",
-        "paper_accuracy": "accuracy",
-        "paper_precision": "precision",
-        "paper_f1": "F1",
-    },
-}
 
 
 def marked_scenes(
@@ -55,11 +40,10 @@ def evaluate(
         total += counts
         if figures is not None:
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"
-            score = scores(counts)[metric]
-            caption = f"{metric} {score:.4f}  {example.name}"
-            panels[metric].append(
-                (score, comparison(example.contrast, marked, example.waves, caption))
-            )
+            value = scores(counts)[metric]
+            caption = f"{metric} {value:.4f}  {example.name}"
+            panel = comparison(example.contrast, marked, example.waves, caption)
+            panels[metric].append((value, panel))
 
     if figures is not None and len(scenes):
         by_iou, by_alarms = (
@@ -77,29 +61,19 @@ def evaluate(
     return scores(total)
 
 
-def summarise(metrics: dict[str, float]) -> str:
-    lines = [f"Scenes: {metrics['count']:.0f}."]
-    for group, names in SUMMARY.items():
-        if shown := [
-            f"{word} {metrics[name]:.3f}" for name, word in names.items() if name in metrics
-        ]:
-            lines.append(f"{group}: {', '.join(shown)}.")
-    if "false_alarm_share" in metrics:
-        lines.append(f"False alarms: {metrics['false_alarm_share']:.3%} of wave-free scenes.")
-    return "\n".join(lines)
+def score(model: StoredModel, scenes: pd.DataFrame, raw_sar: Path) -> Scores:
+    """For promotion. A scene is a block."""
+    counts = [each for _, _, each in marked_scenes(model, scenes, raw_sar)]
+    pixels = pd.DataFrame(counts, scenes.scene, ["tp", "fp", "fn", "false_alarms", "wave_free"])
+    pixels = pixels.fillna(0).astype(float)
 
+    def measure(name: str, loss: pd.Series, weight: pd.Series) -> Measure:
+        return Measure(name, pd.DataFrame({"block": loss.index, "loss": loss, "weight": weight}))
 
-def sections(metrics: dict[str, float]) -> list[Section]:
-    if not metrics["count"]:
-        return [Section("Scores", "No scene fell to the test split.")]
-    tables = [
-        [[group, ""], *([word, f"{metrics[n]:.3f}"] for n, word in names.items() if n in metrics)]
-        for group, names in SUMMARY.items()
-    ]
-    if "false_alarm_share" in metrics:
-        tables[0].append(["false alarms, wave-free scenes", f"{metrics['false_alarm_share']:.3%}"])
-    text = (
-        f"Over all pixels of {metrics['count']:.0f} test scenes. The paper's precision and F1 are "
-        "those of the background, so marking nothing scores near 1 on them."
+    waves, calm = pixels.tp + pixels.fn, pixels[pixels.wave_free > 0]
+    return Scores(
+        error=measure(ERROR, pixels.fp + pixels.fn, waves + pixels.fp),
+        baseline=measure("marking nothing", waves, waves),
+        guarded=measure("false alarms", calm.false_alarms, calm.wave_free),
+        simulated=model.card["simulated"],
     )
-    return [Section("Scores", text, tables=tables), Section("Gallery", figure="gallery.png")]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from wavelens.sar.arrays import Flags
+from wavelens.arrays import Flags
 
 CREST_TOLERANCE_PX = 3
 

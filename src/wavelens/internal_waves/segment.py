@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError, Fault, WavelensError, split_faults
 from wavelens.files import write_csv
 from wavelens.internal_waves.detector import Detector, wave_mask
-from wavelens.internal_waves.features import crest_features, iso_time
+from wavelens.internal_waves.geojson import crest_features, iso_time
 from wavelens.internal_waves.pictures import write_overlay
 from wavelens.models.storage import StoredModel
 from wavelens.parallel import parallel_map
-from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.land import land_mask
 from wavelens.sar.rasters import write_geotiff

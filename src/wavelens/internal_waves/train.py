@@ -10,10 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from wavelens.errors import TooLittleDataError
-from wavelens.internal_waves.crops import CropSampler, Patch, cut_patches
+from wavelens.internal_waves.crops import CropSampler
 from wavelens.internal_waves.dataset import load_examples
 from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.network import IGNORED, SEA, WAVE, build_network, segmentation_loss
+from wavelens.internal_waves.patches import Patch, cut_patches
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
 from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import SCALING

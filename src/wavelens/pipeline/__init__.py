@@ -1,1 +1,1 @@
-"""What each stage of dvc.yaml does to a project. Nothing here knows Prefect or DVC."""
+"""A project's data on its way from raw files to a champion. Nothing here knows Prefect."""

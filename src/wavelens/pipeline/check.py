@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from wavelens.cache import Cache
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
+from wavelens.pipeline.examples import judged, require_overlap, usable_sequences
 from wavelens.pipeline.faults import from_root
-from wavelens.pipeline.prepare import indexed_records
-from wavelens.pipeline.scenes import labelled_scenes
+from wavelens.pipeline.raw_data import read_raw_data
+from wavelens.pipeline.sequences import indexed_records
+from wavelens.pipeline.stages.pair import labelled_scenes
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
-from wavelens.wave_height import dataset, validation
 
 
 @dataclass
@@ -31,19 +32,17 @@ class Findings:
 
 def check(project: Project, params: Params) -> Findings:
     cache = Cache(project.cache)
-    raw = validation.validate(project, params, cache)
+    raw = read_raw_data(project, params, cache)
     scenes, scene_faults = labelled_scenes(project)
     findings = Findings(raw.faults + scene_faults)
     if len(raw.recordings):
         archive = Archive(params.station, cache, findings.faults)
-        sequences = dataset.judged(
-            indexed_records(raw.recordings, project, archive, params.extract)
-        )
-        findings.left_out = dataset.usable_sequences(sequences)[1] if len(sequences) else []
+        sequences = judged(indexed_records(raw.recordings, project, archive, params.extract))
+        findings.left_out = usable_sequences(sequences)[1] if len(sequences) else []
     try:
         params.data.require_one_origin(scenes.simulated, "data/raw/sar")
         if len(raw.recordings):
-            dataset.require_overlap(raw.recordings, raw.labels, params)
+            require_overlap(raw.recordings, raw.labels, params)
     except WavelensError as error:
         findings.obstacle = error
     findings.faults = from_root(findings.faults, project)

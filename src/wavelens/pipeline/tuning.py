@@ -11,11 +11,10 @@ from typing import Any
 import torch
 
 from wavelens import __version__
-from wavelens.cache import Cache, fingerprint
+from wavelens.cache import fingerprint
 from wavelens.errors import TrainingError, WavelensError
-from wavelens.files import list_files
 from wavelens.parallel import CLUSTER, in_workers, usable_cores
-from wavelens.pipeline.task import load_task, train_task
+from wavelens.pipeline.tasks import examples_digest, load_task, train_task
 from wavelens.project import Project, model_name
 from wavelens.settings import Params
 from wavelens.settings.sections import Space
@@ -72,8 +71,7 @@ def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, An
     choices = _valid_choices(space, params, task)
     base = getattr(params, task)
     fixed = {k: v for k, v in asdict(base).items() if k not in settings_of(choices[0])}
-    data = Cache(project.cache).digest(list_files([project.processed(task)]))
-    identity = fingerprint(data, space, fixed, __version__)
+    identity = fingerprint(examples_digest(project, task), space, fixed, __version__)
     search = Search(
         project.home,
         f"{model_name(task)}-{identity[:8]}",

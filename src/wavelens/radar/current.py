@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import shell_offset, shell_thickness
-from wavelens.radar.sequence import Array, Grid
+from wavelens.radar.sequence import Grid
 
 REFINEMENTS = 3
 NOISE_PEAK = 17  # times its median: what noise reaches in a few bins of half a million

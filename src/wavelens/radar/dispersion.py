@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.radar.sequence import Array, Grid
+from wavelens.arrays import Array
+from wavelens.radar.sequence import Grid
 
 GRAVITY_M_S2 = 9.81
 FITTED_POINTS = 128

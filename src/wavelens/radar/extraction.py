@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.radar.current import Current, refine_current
 from wavelens.radar.dispersion import fit_shell
 from wavelens.radar.repair import Repaired, repair
-from wavelens.radar.sequence import Array, ImageSequence
+from wavelens.radar.sequence import ImageSequence
 from wavelens.radar.settings import ExtractSettings
 from wavelens.radar.shell import SHAPE, filter_shell
 from wavelens.radar.spectrum import POINT_COLUMNS, Spectrum, compute_spectrum

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from wavelens.arrays import Array
 from wavelens.radar.extraction import Record, describe, extract_points
 from wavelens.radar.repair import repair
-from wavelens.radar.sequence import Array, Grid, ImageSequence
+from wavelens.radar.sequence import Grid, ImageSequence
 from wavelens.radar.settings import ExtractSettings
 from wavelens.radar.spectrum import (
     CLIP_TIMES_MEAN,

@@ -8,13 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wavelens.arrays import Array
 from wavelens.files import replacing
 from wavelens.radar.dispersion import aliased, intrinsic_frequency
 from wavelens.radar.extraction import Record, extract, points_of
 from wavelens.radar.formats.source import Source, Station
 from wavelens.radar.quality import judge
 from wavelens.radar.reader import read_sequences
-from wavelens.radar.sequence import Array, Grid, ImageSequence
+from wavelens.radar.sequence import Grid, ImageSequence
 from wavelens.radar.settings import ExtractSettings
 
 SHOWN_POINTS = 256

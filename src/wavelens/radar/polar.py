@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import sparse
 
-from wavelens.radar.sequence import Array, ImageSequence, zone_axes
+from wavelens.arrays import Array
+from wavelens.radar.sequence import ImageSequence, zone_axes
 from wavelens.radar.settings import RadarSettings, Zone
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.radar.formats import arrays, netcdf
 from wavelens.radar.formats.source import Source, Station, reading
-from wavelens.radar.sequence import UNNUMBERED, Array, ImageSequence
+from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 from wavelens.radar.settings import RadarSettings
 
 FORMATS = {

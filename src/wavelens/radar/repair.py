@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from wavelens.radar.sequence import Array, Grid
+from wavelens.arrays import Array
+from wavelens.radar.sequence import Grid
 
 SAMPLES_ACROSS = 20
 SAMPLES_PER_RAY = 16

@@ -7,14 +7,13 @@ from math import hypot, isclose, tau
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wavelens.radar.settings import RadarSettings, Zone
 
 if TYPE_CHECKING:
     import xarray as xr
 
-Array = NDArray[Any]
+from wavelens.arrays import Array
 
 UNNUMBERED = 0  # the zone of a file that names none and lies in none of those in params.yaml
 

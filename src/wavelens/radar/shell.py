@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import aliased, intrinsic_frequency, shell_thickness
-from wavelens.radar.sequence import Array, Grid
+from wavelens.radar.sequence import Grid
 from wavelens.radar.spectrum import Spectrum, wavenumbers
 
 FREQUENCIES_HZ = np.geomspace(0.04, 0.4, 28)  # intrinsic: as a drifting buoy would feel them

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
-from wavelens.radar.sequence import Array, Grid
+from wavelens.arrays import Array
+from wavelens.radar.sequence import Grid
 
 POINT_COLUMNS = ("kx", "ky", "omega", "power")
 CLIP_TIMES_MEAN = 10

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import wavenumber
 from wavelens.radar.extraction import Record, look_rad, shell_of
-from wavelens.radar.sequence import Array
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, FREQUENCY_STEP, SHAPE
 
 MTF_EXPONENT = 1.2  # image power is wave power times k to this (Nieto Borge and others, 2004)

@@ -12,7 +12,7 @@ from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 from scipy.interpolate import RBFInterpolator
 
-from wavelens.sar.arrays import Floats
+from wavelens.arrays import Floats
 
 WGS84 = CRS.from_epsg(4326)
 ELLIPSOID = Geod(ellps="WGS84")

@@ -6,7 +6,7 @@ import numpy as np
 from roaring_landmask import LandmaskProvider, RoaringMask
 from scipy import ndimage
 
-from wavelens.sar.arrays import Flags
+from wavelens.arrays import Flags
 from wavelens.sar.georeference import Georeference
 
 CELL_M = 300.0  # the shoreline is sampled this often

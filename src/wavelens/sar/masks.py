@@ -1,14 +1,12 @@
 """Users' wave masks: black (0) for the sea, and any one other value or colour for waves."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from wavelens.arrays import Array, Flags
 from wavelens.errors import BadFileError
-from wavelens.sar.arrays import Flags
 from wavelens.sar.rasters import colour_bands, open_raster, palette
 from wavelens.sar.scene import Scene
 
@@ -43,12 +41,12 @@ def read_mask(path: Path, scene: Scene) -> Flags:
     return np.asarray(picture.resize(scene.pixels.shape[::-1], Image.Resampling.BOX)) > 127
 
 
-def _marks_no_data(values: NDArray[Any], nodata: float) -> bool:
+def _marks_no_data(values: Array, nodata: float) -> bool:
     """Some programs declare 255 to be no-data in every file, even where it is the waves' value."""
     return nodata != 255 or bool(((values != 0) & (values != nodata)).any())
 
 
-def _exact(path: Path, values: NDArray[Any]) -> Flags:
+def _exact(path: Path, values: Array) -> Flags:
     waves: Flags = values != 0
     levels = np.unique(values[waves])
     if len(levels) > 1 or not (levels > 0).all():
@@ -57,7 +55,7 @@ def _exact(path: Path, values: NDArray[Any]) -> Flags:
     return waves
 
 
-def _lossy(path: Path, values: NDArray[Any]) -> Flags:
+def _lossy(path: Path, values: Array) -> Flags:
     """JPEG leaves ripples around each edge, but few greys near the middle."""
     waves: Flags = values > 127
     if np.count_nonzero((values > 80) & (values < 176)) > 0.3 * np.count_nonzero(waves):

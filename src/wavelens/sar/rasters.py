@@ -13,6 +13,7 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
+from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.files import replacing
 
@@ -114,7 +115,7 @@ def is_simulated(raster: DatasetReader) -> bool:
 
 
 def write_geotiff(
-    path: Path, pixels: NDArray[Any], profile: Mapping[str, Any], *, simulated: bool
+    path: Path, pixels: Array, profile: Mapping[str, Any], *, simulated: bool
 ) -> None:
     """`profile` holds rasterio's keywords for georeferencing and no-data."""
     height, width = pixels.shape

@@ -14,9 +14,9 @@ from rasterio.enums import MaskFlags, Resampling
 from rasterio.io import DatasetReader
 from scipy import ndimage
 
+from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError
 from wavelens.sar import sentinel1
-from wavelens.sar.arrays import Flags, Floats
 from wavelens.sar.georeference import WGS84, ControlPoints, Georeference, read_georeference
 from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palette
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from wavelens.sar.arrays import Flags, Floats
+from wavelens.arrays import Flags, Floats
 
 SHORTEST_PX = 150  # a shorter crest can be straight by chance
 PIECES = 8

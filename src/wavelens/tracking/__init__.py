@@ -1,1 +1,1 @@
-"""MLflow: runs, the registry and promotion."""
+"""MLflow's runs and registry, and Optuna's studies."""

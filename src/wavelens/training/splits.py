@@ -4,14 +4,11 @@ A block's side follows from its number alone, so nothing changes side as data gr
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wavelens.arrays import Array
 from wavelens.limits import require_at_least, require_positive
-
-Array = NDArray[Any]
 
 # Multiples of the golden ratio fill 0..1 more evenly than chance, so even a short record gets
 # its share of each side, and they never fall in step with a daily or weekly schedule.

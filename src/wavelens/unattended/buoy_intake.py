@@ -8,14 +8,14 @@ import pandas as pd
 from wavelens.buoy.labels import read_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
+from wavelens.pipeline.examples import label_and_split
+from wavelens.pipeline.raw_data import DELIVERIES, buoy_files
 from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
+from wavelens.unattended import screening
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.wave_height import screening
-from wavelens.wave_height.dataset import label_and_split
 from wavelens.wave_height.records import record_table
-from wavelens.wave_height.validation import DELIVERIES, buoy_files
 
 MOST_RECORDINGS = 300  # in a test of one batch, and in the fit of the radar's own signal
 ACCEPT = "Deliver a corrected file, or run `wavelens accept` if this one is right"

@@ -5,6 +5,7 @@ import time
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
+from wavelens.buoy.files import MAX_BYTES
 from wavelens.cache import fingerprint
 from wavelens.files import replacing
 from wavelens.project import Project
@@ -13,7 +14,6 @@ from wavelens.unattended.state import State
 PAUSES_S = (0, 1, 3)
 SILENCE_S = 20.0
 LONGEST_S = 300.0
-MAX_BYTES = 256 * 2**20
 
 
 def download_labels(project: Project, urls: tuple[str, ...], state: State) -> list[str]:

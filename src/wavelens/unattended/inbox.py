@@ -36,6 +36,11 @@ def waiting_files(project: Project) -> list[Path]:
     return [file for file in files if file.suffix.lower() not in UNFINISHED and file.exists()]
 
 
+def data_files(folder: Path) -> list[Path]:
+    """Without the reasons that lie beside files set aside."""
+    return [f for f in list_files([folder], missing_ok=True) if not f.name.endswith(REASON)]
+
+
 def settled_files(project: Project, settle_s: float) -> dict[Path, str]:
     """The inbox's files with their stamps, once their writers are done.
 

@@ -1,25 +1,21 @@
-"""One round of taking in what has arrived, and deciding whether to retrain."""
+"""One round of taking in what has arrived."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from wavelens.errors import Fault, WavelensError
-from wavelens.files import list_files
 from wavelens.pipeline.history import snapshot
-from wavelens.project import Project
+from wavelens.project import DATA_FOLDERS, Project
 from wavelens.settings import Params
-from wavelens.tracking.registry import Registry
 from wavelens.unattended import monitor
 from wavelens.unattended.buoy_intake import store_labels, take_labels
-from wavelens.unattended.inbox import REASON, Delivery, require_disk, settled_files
+from wavelens.unattended.inbox import REASON, Delivery, data_files, require_disk, settled_files
 from wavelens.unattended.radar_intake import reclaim_labelled, take_radar
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State, inputs_digest, now
-from wavelens.unattended.status import describe_drift
-from wavelens.wave_height.dataset import label_and_split
+from wavelens.unattended.triggers import weigh_labels, weigh_scenes
 
-FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
 NOTES_SHOWN = 20
 
 
@@ -28,9 +24,9 @@ def ingest(project: Project, params: Params) -> str:
     # Once in data/raw, and once in DVC's cache.
     require_disk(project, params.retrain, 2 * sum(file.stat().st_size for file in delivery.stamps))
     site, state = RadarSite(project, params), State.load(project)
-    placed = {file for folder in FOLDERS for file in delivery.files(folder)}
+    placed = {file for folder in DATA_FOLDERS for file in delivery.files(folder)}
     for file in set(delivery.stamps) - placed:
-        remedy = f"Deliver it to one of {', '.join(FOLDERS)} in data/inbox"
+        remedy = f"Deliver it to one of {', '.join(DATA_FOLDERS)} in data/inbox"
         delivery.set_aside(file, "rejected", Fault(str(file), "it is in no known folder", remedy))
 
     new_files = take_radar(delivery, site)
@@ -39,18 +35,14 @@ def ingest(project: Project, params: Params) -> str:
         from wavelens.unattended.sar_intake import count_new_scenes, take_scenes  # slow to load
 
         take_scenes(delivery, params)
-        _weigh_scenes(count_new_scenes(project), project, params, state)
+        weigh_scenes(count_new_scenes(project), project, params, state)
     state.arrivals |= {kind: now() for kind in ("radar", "buoy") if delivery.files(kind)}
     return _conclude(delivery, site, state, new_files)
 
 
 def accept(project: Project, params: Params, files: list[Path]) -> str:
     """Take in held buoy files on the user's word: those named, or all."""
-    held = [
-        f
-        for f in list_files([project.aside("held")], missing_ok=True)
-        if not f.name.endswith(REASON)
-    ]
+    held = data_files(project.aside("held"))
     chosen = [file for file in held if not files or any(_names(given, file) for given in files)]
     if len(chosen) < max(len(files), 1):
         raise WavelensError(
@@ -84,9 +76,9 @@ def _conclude(delivery: Delivery, site: RadarSite, state: State, new_files: list
     project.version_raw_data()
     snapshot(project, "Take in new data")
 
-    lines = [", ".join(f"{kind}: {count}" for kind, count in delivery.counts.items() if count)]
+    counts = ", ".join(f"{kind}: {count}" for kind, count in delivery.counts.items() if count)
     lines = [
-        f"Arrived ({lines[0]})." if lines[0] else "Nothing arrived.",
+        f"Arrived ({counts})." if counts else "Nothing arrived.",
         *delivery.notes[:NOTES_SHOWN],
     ]
     recordings = site.recordings()
@@ -98,45 +90,9 @@ def _conclude(delivery: Delivery, site: RadarSite, state: State, new_files: list
             lines.append(
                 f"Predicted {rows} recordings into {project.series.relative_to(project.root)}."
             )
-        lines += _weigh_labels(site, recordings, state)
+        lines += weigh_labels(site, recordings, state)
 
     state.inputs = inputs_digest(project)
     state.save(project)
     delivery.finish()
     return "\n".join(lines)
-
-
-def _weigh_scenes(count: int, project: Project, params: Params, state: State) -> None:
-    if count >= params.retrain.new_scenes:
-        state.require_run("enough scenes are newly labelled")
-    elif count and not Registry(project.home, "internal_waves").alias("champion"):
-        state.require_run("there is no internal-waves model yet")
-
-
-def _weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
-    labels = site.labels()
-    count, needed = _newly_labelled(site, recordings, labels), site.params.retrain.new_recordings
-    lines = [f"Newly labelled since the last training: {count} recordings, of {needed} needed."]
-    if count >= needed:
-        state.require_run("enough recordings are newly labelled")
-    if count and not site.champion:
-        state.require_run("there is no wave-height model yet")
-    if drift := monitor.measure_drift(site, recordings, labels):
-        state.drift = drift
-        lines.append(describe_drift(drift))
-        if drift["drifting"] and count >= monitor.FEWEST_FOR_DRIFT:
-            state.require_run("the champion has drifted")
-    return lines
-
-
-def _newly_labelled(site: RadarSite, recordings: pd.DataFrame, labels: pd.DataFrame) -> int:
-    """Recordings whose label is new or changed since the pipeline last ran."""
-
-    def pairs(recordings: pd.DataFrame, labels: pd.DataFrame) -> set[tuple[pd.Timestamp, float]]:
-        examples = label_and_split(recordings, labels, site.params)
-        return set(zip(examples.time, examples.hs.round(2), strict=True))
-
-    processed = site.project.processed
-    last = processed("recordings") / "index.parquet", processed("labels") / "labels.parquet"
-    before = pairs(*map(pd.read_parquet, last)) if all(path.exists() for path in last) else set()
-    return len(pairs(recordings, labels) - before)

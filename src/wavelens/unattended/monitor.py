@@ -7,9 +7,9 @@ import pandas as pd
 
 from wavelens.evaluation.metrics import relative_error
 from wavelens.files import write_csv
+from wavelens.pipeline.examples import label_and_split
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State, now
-from wavelens.wave_height.dataset import label_and_split
 from wavelens.wave_height.model import UNFAMILIAR
 
 DRIFT_RECORDINGS = 30

@@ -8,11 +8,11 @@ import pandas as pd
 from wavelens.buoy.matching import match_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
+from wavelens.pipeline.schemas import check_recordings
 from wavelens.radar.archive import Archive
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.wave_height.records import record_table
-from wavelens.wave_height.schemas import check_recordings
+from wavelens.wave_height.records import record_table, without_arrays
 
 
 def take_radar(delivery: Delivery, site: RadarSite) -> list[Path]:
@@ -69,7 +69,7 @@ def _inspect(
     rows = []
     for source, record in read:
         starts |= dict.fromkeys(source.files, int(record["time_ms"] or 0))
-        rows.append({name: value for name, value in record.items() if not isinstance(value, bytes)})
+        rows.append(without_arrays(record))
     faults = archive.faults
     if rows:
         table, implausible = check_recordings(record_table(rows))

@@ -7,16 +7,15 @@ import pandas as pd
 
 from wavelens.cache import Cache
 from wavelens.files import list_files
-from wavelens.pipeline.prepare import indexed_records
+from wavelens.pipeline.raw_data import buoy_files, index_recordings, usable_labels
+from wavelens.pipeline.sequences import indexed_records
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.extraction import Record
-from wavelens.radar.formats.source import Station
 from wavelens.settings import Params
 from wavelens.tracking.registry import Registry
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.predict import Predictor
-from wavelens.wave_height.validation import buoy_files, index_recordings, usable_labels
 
 
 @dataclass
@@ -52,9 +51,11 @@ class RadarSite:
 
     def records(self, recordings: pd.DataFrame) -> list[Record]:
         """As the champion, if there is one, would have them extracted."""
-        site = (self.champion or self.params).station.site
-        settings = (self.champion or self.params).extract
-        archive = Archive(Station(site, self.params.radar), self.cache)
+        params, champion = self.params, self.champion
+        station, settings = (
+            champion.reading(params.radar) if champion else (params.station, params.extract)
+        )
+        archive = Archive(station, self.cache)
         return list(indexed_records(recordings, self.project, archive, settings))
 
     def predictions(self, recordings: pd.DataFrame) -> pd.DataFrame:

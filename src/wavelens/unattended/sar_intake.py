@@ -7,7 +7,7 @@ import pandas as pd
 from wavelens.errors import BadFileError, Fault
 from wavelens.internal_waves.dataset import files_by_scene, read_pair
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
-from wavelens.pipeline.scenes import labelled_scenes
+from wavelens.pipeline.stages.pair import labelled_scenes
 from wavelens.project import Project
 from wavelens.sar.scene import read_scene
 from wavelens.settings import Params
@@ -44,7 +44,7 @@ def take_scenes(delivery: Delivery, params: Params) -> None:
 
 def count_new_scenes(project: Project) -> int:
     """Labelled scenes that are new or changed since the pipeline last ran."""
-    last = project.processed("internal_waves") / "scenes.parquet"
+    last = project.table("internal_waves")
     known = set(pd.read_parquet(last).digest) if last.exists() else set()
     return len(set(labelled_scenes(project)[0].digest) - known)
 

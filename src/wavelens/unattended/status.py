@@ -4,16 +4,17 @@ import shutil
 from datetime import UTC, datetime
 from typing import Any
 
-from wavelens.files import list_files
 from wavelens.locks import is_locked
-from wavelens.pipeline.task import TASKS, has_data, load_task
+from wavelens.pipeline.tasks import TASKS, has_data, load_task
 from wavelens.project import Project, model_name
 from wavelens.settings import Params
 from wavelens.tracking.local import has_store
-from wavelens.unattended.inbox import REASON, waiting_files
+from wavelens.unattended.inbox import data_files, waiting_files
 from wavelens.unattended.state import State
 
 Status = dict[str, Any]
+
+ALIASES = ("champion", "challenger", "previous")
 
 
 def read_status(project: Project, params: Params) -> Status:
@@ -22,19 +23,14 @@ def read_status(project: Project, params: Params) -> Status:
         state.outcome, state.message = "failed", "It was interrupted; the next run carries on."
     folders = {name: project.raw / name for name in ("radar", "buoy", "sar")}
     folders |= {name: project.aside(name) for name in ("unlabelled", "held", "rejected")}
-    files = {
-        name: sum(not file.name.endswith(REASON) for file in list_files([folder], missing_ok=True))
-        for name, folder in folders.items()
-    }
+    files = {name: len(data_files(folder)) for name, folder in folders.items()}
     models = {task: model for task in TASKS if (model := _model(project, task))}
     champion = models.get("wave_height", {}).get("champion")
     free_gb = round(shutil.disk_usage(project.root).free / 1e9, 1)
 
     problems = []
-    for kind, limit_h in (
-        ("radar", settings.stale_radar_hours),
-        ("buoy", settings.stale_buoy_hours),
-    ):
+    stale_after_h = {"radar": settings.stale_radar_hours, "buoy": settings.stale_buoy_hours}
+    for kind, limit_h in stale_after_h.items():
         if last := state.arrivals.get(kind):
             hours = (datetime.now(UTC) - datetime.fromisoformat(last)).total_seconds() / 3600
             if hours > limit_h:
@@ -43,15 +39,14 @@ def read_status(project: Project, params: Params) -> Status:
         problems.append(f"Low disk: {free_gb} GB are free.")
     if state.outcome in ("failed", "paused"):
         problems.append(f"The last run {state.outcome}. {state.message}")
+    last_run = {"time": state.time, "outcome": state.outcome, "message": state.message}
     scheduled = is_locked(project.schedule_lock)
     return {
         "files": files | {"inbox": len(waiting_files(project))},
         "arrivals": state.arrivals,
         "models": models,
         "drift": state.drift if state.drift and state.drift["version"] == champion else None,
-        "last_run": {key: vars(state)[key] for key in ("time", "outcome", "message")}
-        if state.time
-        else None,
+        "last_run": last_run if state.time else None,
         "next_run": settings.next_run().isoformat() if scheduled else None,
         "free_disk_gb": free_gb,
         "problems": problems,
@@ -98,17 +93,12 @@ def describe_drift(drift: dict[str, Any]) -> str:
 def _model(project: Project, task: str) -> dict[str, Any] | None:
     from wavelens.tracking.registry import Registry  # MLflow is slow to load
 
-    model: dict[str, Any] = dict.fromkeys(
-        ("champion", "challenger", "previous", "latest", "decision")
-    )
+    model: dict[str, Any] = dict.fromkeys((*ALIASES, "latest", "decision"))
     if has_store(project.home):
         registry = Registry(project.home, task)
-        model |= {alias: registry.alias(alias) for alias in ("champion", "challenger", "previous")}
+        model |= {alias: registry.alias(alias) for alias in ALIASES}
         if latest := registry.latest():
-            model |= {
-                "latest": latest,
-                "decision": registry.tags(latest).get("decision", "pending"),
-            }
+            model.update(latest=latest, decision=registry.tags(latest).get("decision", "pending"))
         if champion := model["champion"]:
             tags = registry.tags(champion)
             model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import shell_offset
 from wavelens.radar.extraction import (
     SKEWNESS_CELLS,
@@ -21,7 +22,7 @@ from wavelens.radar.extraction import (
     points_of,
     shell_of,
 )
-from wavelens.radar.sequence import Array, Grid
+from wavelens.radar.sequence import Grid
 from wavelens.radar.waves import look_cosines, transfer
 
 TINY_POWER = 1e-30

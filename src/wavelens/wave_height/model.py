@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.errors import WavelensError
 from wavelens.models.storage import StoredModel
 from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
-from wavelens.radar.sequence import Array, Grid
+from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings, RadarSettings, Site, Zone
 from wavelens.training.devices import torch_threads
 from wavelens.wave_height.features import log_noise, log_snr, ranked_points, signal_cloud
@@ -59,6 +60,10 @@ class HeightModel:
         station = Station(Site(**card["site"]), RadarSettings(**card["radar"] | nested))
         grids = [Grid(**grid) for grid in card["grids"]]
         return cls(network, station, ExtractSettings(**card["extract"]), grids, card)
+
+    def reading(self, radar: RadarSettings) -> tuple[Station, ExtractSettings]:
+        """How to read today's zones for it: an older model is owed its own depth and extraction."""
+        return Station(self.station.site, radar), self.extract
 
     def accepts(self, record: Record) -> bool:
         return any(Grid.of(record).samples_like(grid) for grid in self.grids)

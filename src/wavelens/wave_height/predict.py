@@ -3,23 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
 import pandas as pd
 
 from wavelens.errors import Fault
 from wavelens.files import list_files
-from wavelens.qartod import FAIL, SUSPECT
-from wavelens.radar.current import combine_currents
-from wavelens.radar.extraction import Record, current_of
+from wavelens.qartod import SUSPECT
+from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.quality import Verdict, judge, unfit_for_height
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings
-from wavelens.radar.waves import WaveSpectrum
-from wavelens.wave_height.records import repeat_fault
+from wavelens.wave_height.records import place_of, without_repeats
+from wavelens.wave_height.sea_state import Reading, Tabulator
 
 # A station's first day needs no PyTorch, and a bare GPU machine has no file readers.
 if TYPE_CHECKING:
@@ -28,19 +27,6 @@ if TYPE_CHECKING:
     from wavelens.wave_height.model import HeightModel
 
 RECORDINGS_AT_ONCE = 256
-WORST_CURRENT_M_S = 0.15  # a current with a larger standard error is left empty
-DECIMALS = {"hs": 3, "hs_low": 3, "hs_high": 3, "tp": 2, "direction": 1}
-DECIMALS |= {"current_speed": 3, "current_direction": 1}
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One zone of a recording."""
-
-    record: Record
-    verdict: Verdict
-    hs: float = np.nan
-    difficulty: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -61,10 +47,11 @@ class Predictor:
 
         return cls.of(HeightModel.of(stored))
 
-    def reading(self, arrays: ArrayGeometry) -> Self:
-        """The same, taking bare arrays to have this geometry if it gives a cell size."""
-        if arrays.cell_size_m is None:
-            return self
+    def with_geometry(self, arrays: ArrayGeometry) -> Self:
+        """For bare arrays. Unless `arrays` gives both sizes, it only amends the model's own."""
+        if not (arrays.cell_size_m and arrays.rotation_time_s):
+            given = vars(arrays).items() - vars(ArrayGeometry()).items()
+            arrays = replace(self.station.radar.arrays, **dict(given))
         radar = replace(self.station.radar, arrays=arrays)
         return replace(self, station=replace(self.station, radar=radar))
 
@@ -86,28 +73,20 @@ class Predictor:
         per_zone: bool = False,
         spectra: bool = False,
     ) -> pd.DataFrame:
-        """`records` come in order of time. With `spectra`, each row has its `spectrum` too."""
-        recordings, rows = self._recordings(records, faults), []
-        while batch := list(islice(recordings, RECORDINGS_AT_ONCE)):
-            for zones in self._read(batch):
-                seen = sum(zone.verdict.quality != FAIL for zone in zones)
-                parts = [[zone] for zone in zones] if per_zone else [zones]
-                rows += [self._row(part, seen, per_zone, spectra) for part in parts]
-        columns = ["time", *["zone"] * per_zone, *DECIMALS, "quality", "reason"]
-        columns += [*["zones"] * (not per_zone), "simulated", *["spectrum"] * spectra]
-        table = pd.DataFrame(rows, columns=columns)
-        table["time"] = pd.DatetimeIndex(np.array(table.time, "M8[ms]"), tz="UTC")
-        return table
+        return self.table(self.read(records, faults), per_zone, spectra)
 
-    def _recordings(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[Record]]:
-        accepted = (record for record in records if self._accepts(record, faults))
-        for _, together in groupby(accepted, lambda record: record["time_ms"]):
-            zones: dict[tuple[int, ...], Record] = {}
-            for record in together:
-                place = record["zone"], round(record["east_m"]), round(record["north_m"])
-                if (first := zones.setdefault(place, record)) is not record:
-                    faults.append(repeat_fault(record["file"], first["file"]))
-            yield [zones[place] for place in sorted(zones)]
+    def read(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[Reading]]:
+        """The zones of each recording. `records` come in order of time."""
+        accepted = without_repeats((r for r in records if self._accepts(r, faults)), faults)
+        together = groupby(accepted, itemgetter("time_ms"))
+        recordings = (sorted(zones, key=place_of) for _, zones in together)
+        while batch := list(islice(recordings, RECORDINGS_AT_ONCE)):
+            yield from self._read(batch)
+
+    def table(
+        self, recordings: Iterable[list[Reading]], per_zone: bool = False, spectra: bool = False
+    ) -> pd.DataFrame:
+        return Tabulator(self.station.site.depth_m, self.model, per_zone, spectra).table(recordings)
 
     def _accepts(self, record: Record, faults: list[Fault]) -> bool:
         if record["time_ms"] is None:
@@ -125,11 +104,11 @@ class Predictor:
         judged = [[Reading(record, judge(record)) for record in zones] for zones in recordings]
         if not (model := self.model):
             return judged
-        usable = [zone.record for zones in judged for zone in zones if zone.verdict.quality != FAIL]
+        usable = [zone.record for zones in judged for zone in zones if zone.usable]
         estimates = zip(*model.estimate(usable), strict=True)
 
         def with_height(zone: Reading) -> Reading:
-            if zone.verdict.quality == FAIL:
+            if not zone.usable:
                 return zone
             hs, difficulty = next(estimates)
             reasons = "; ".join(filter(None, [zone.verdict.reason, *model.doubts(zone.record, hs)]))
@@ -137,42 +116,3 @@ class Predictor:
             return Reading(zone.record, verdict, hs, difficulty)
 
         return [[with_height(zone) for zone in zones] for zones in judged]
-
-    def _row(self, zones: list[Reading], seen: int, per_zone: bool, spectra: bool) -> Record:
-        usable = [zone for zone in zones if zone.verdict.quality != FAIL]
-        records, verdict = [zone.record for zone in usable], combine_verdicts(zones)
-        values: dict[str, Any] = dict.fromkeys(DECIMALS, np.nan)
-        spectrum = WaveSpectrum.of(records, self.station.site.depth_m)
-        if usable:
-            values["tp"], values["direction"] = spectrum.peak()
-            current = combine_currents([current_of(record) for record in records])
-            if current.uncertainty_m_s <= WORST_CURRENT_M_S:
-                values["current_speed"], values["current_direction"] = current.speed_and_direction
-        if usable and self.model:
-            hs, difficulty = np.mean([(zone.hs, zone.difficulty) for zone in usable], axis=0)
-            low, high = self.model.interval(
-                hs, difficulty, "zone" if per_zone else "recording", seen
-            )
-            values |= {"hs": hs, "hs_low": low, "hs_high": high}
-        marks = [zone.record["simulated"] for zone in zones]
-        return {
-            "time": zones[0].record["time_ms"],
-            "zone": zones[0].record["zone"],
-            **{name: round(values[name], decimals) for name, decimals in DECIMALS.items()},
-            **vars(verdict),
-            "zones": len(usable),
-            "simulated": any(marks) or bool(self.model and self.model.card["simulated"]),
-            "spectrum": spectrum.density(values["hs"]).astype(np.float32) if spectra else None,
-        }
-
-
-def combine_verdicts(zones: Sequence[Reading]) -> Verdict:
-    """A recording is as good as the worst of the zones that it is made from."""
-    used = [zone.verdict.quality for zone in zones if zone.verdict.quality != FAIL]
-    quality = max(used, default=FAIL)
-    if 0 < len(used) < len(zones) / 2:  # what ruined most zones has probably touched the rest
-        quality = SUSPECT
-    if len({zone.verdict.reason for zone in zones}) == 1:
-        return Verdict(quality, zones[0].verdict.reason)
-    named = [f"zone {z.record['zone']}: {z.verdict.reason}" for z in zones if z.verdict.reason]
-    return Verdict(quality, "; ".join(named))

@@ -1,11 +1,13 @@
-"""Tables with a row per sequence."""
+"""Records as the rows of tables, one for each sequence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from wavelens.errors import Fault
 from wavelens.radar.extraction import Record
+
+PLACE = ["zone", "east_m", "north_m"]
 
 
 def record_table(records: Iterable[Record]) -> pd.DataFrame:
@@ -14,14 +16,22 @@ def record_table(records: Iterable[Record]) -> pd.DataFrame:
     return table.assign(time=pd.to_datetime(milliseconds, unit="ms", utc=True).dt.as_unit("ms"))
 
 
-def without_repeats(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
+def without_arrays(record: Record) -> Record:
+    return {name: value for name, value in record.items() if not isinstance(value, bytes)}
+
+
+def place_of(record: Record) -> tuple[int, ...]:
+    return tuple(round(record[name]) for name in PLACE)
+
+
+def without_repeats(records: Iterable[Record], faults: list[Fault]) -> Iterator[Record]:
     """One sequence per time and place: the first."""
-    sequence = [table.time, table.zone, table.east_m.round(), table.north_m.round()]
-    groups = table.groupby(sequence, dropna=False).file
-    repeats, first = groups.cumcount() > 0, groups.transform("first")
-    faults = list(map(repeat_fault, table.file[repeats], first[repeats]))
-    return table[~repeats], faults
-
-
-def repeat_fault(file: str, original: str) -> Fault:
-    return Fault(file, f"it has the same time and zone as {original}", "Remove one of the two")
+    originals: dict[tuple[int, ...], str] = {}
+    for record in records:
+        sequence = record["time_ms"], *place_of(record)
+        if original := originals.get(sequence):
+            cause = f"it has the same time and zone as {original}"
+            faults.append(Fault(record["file"], cause, "Remove one of the two"))
+        else:
+            originals[sequence] = record["file"]
+            yield record

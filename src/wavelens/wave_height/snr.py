@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.radar.extraction import Record
-from wavelens.radar.sequence import Array
 from wavelens.radar.waves import signal_to_noise
 
 ANY_ZONE = "any"

@@ -6,11 +6,12 @@ from dataclasses import asdict, replace
 import numpy as np
 import torch
 
+from wavelens.arrays import Array
 from wavelens.evaluation.intervals import conformal_width
 from wavelens.models.storage import StoredModel
 from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
-from wavelens.radar.sequence import Array, Grid
+from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
 from wavelens.training.devices import pick_device
 from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit

@@ -11,9 +11,10 @@ from typing import IO
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.radar.formats.source import Source, Station, check_size
-from wavelens.radar.sequence import Array, ImageSequence, centred_axis
+from wavelens.radar.sequence import ImageSequence, centred_axis
 
 DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)"

@@ -9,10 +9,11 @@ from typing import Any
 import netCDF4
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.files import replacing
 from wavelens.radar.formats.source import MAX_SAMPLES, Source, Station, check_size
-from wavelens.radar.sequence import UNNUMBERED, Array, ImageSequence
+from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 
 Variable = Any
 

@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.compression import open_unpacked
 from wavelens.errors import BadFileError
 from wavelens.radar.formats.source import (
@@ -20,7 +21,7 @@ from wavelens.radar.formats.source import (
     reading,
 )
 from wavelens.radar.polar import PolarGrid, zones_of_scans
-from wavelens.radar.sequence import Array, ImageSequence
+from wavelens.radar.sequence import ImageSequence
 
 SPEED_OF_LIGHT_M_S = 299_792_458
 MAX_HEADER_BYTES = 2**20

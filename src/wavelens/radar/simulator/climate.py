@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import GRAVITY_M_S2
-from wavelens.radar.sequence import Array
 
 TIDE_PERIOD_H = 12.42
 HOURS_BETWEEN_STORMS = 336

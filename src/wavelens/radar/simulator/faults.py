@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from wavelens.radar.sequence import Array
+from wavelens.arrays import Array
 
 RUINOUS = ("calm", "rain", "jamming", "ships", "saturation", "frozen", "blank")
 REPAIRABLE = ("interference", "dropped")

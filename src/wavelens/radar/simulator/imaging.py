@@ -7,8 +7,8 @@ import numpy as np
 import scipy.fft
 from scipy import ndimage, sparse
 
+from wavelens.arrays import Array
 from wavelens.radar.polar import PolarGrid, bilinear
-from wavelens.radar.sequence import Array
 from wavelens.radar.settings import RadarSettings, Site, Zone
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.surface import sea_surface

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from wavelens.arrays import Array
 from wavelens.radar.formats.source import Station
 from wavelens.radar.polar import PolarGrid, resampler
-from wavelens.radar.sequence import Array, ImageSequence, zone_axes
+from wavelens.radar.sequence import ImageSequence, zone_axes
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.faults import spoil_echo, spoil_scans
 from wavelens.radar.simulator.imaging import RAY_STEP_DEG, Receiver, receive, scene_of, sea_clutter

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.fft
 
+from wavelens.arrays import Array
 from wavelens.radar.dispersion import group_speed, intrinsic_frequency
-from wavelens.radar.sequence import Array
 from wavelens.radar.simulator.climate import SeaState
 
 

@@ -1,0 +1,1 @@
+"""One module per buoy format. `wavelens.buoy.reader` chooses among them."""

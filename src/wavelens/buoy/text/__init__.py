@@ -1,0 +1,1 @@
+"""What the text formats share: from cells, to a table, to times and measures."""

@@ -1,0 +1,113 @@
+"""From extracted records and labels to the examples that a model learns from."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from wavelens.arrays import Array
+from wavelens.buoy.matching import match_labels
+from wavelens.errors import Fault, TooLittleDataError
+from wavelens.qartod import FAIL
+from wavelens.radar.extraction import Record
+from wavelens.radar.quality import judge
+from wavelens.radar.sequence import Grid
+from wavelens.settings import Params
+from wavelens.training.splits import split_by_time
+from wavelens.wave_height.records import record_table, without_arrays
+
+EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split", "simulated"]
+
+
+def judged(records: Iterable[Record]) -> pd.DataFrame:
+    """A row per sequence, with its `quality` and `reason`, and without its arrays."""
+    return record_table(without_arrays(record) | vars(judge(record)) for record in records)
+
+
+def usable_sequences(sequences: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
+    """Those that pass the quality checks and share the grid that is usual for their zone."""
+    failed = sequences.quality == FAIL
+    faults = [
+        Fault(row.file, f"zone {row.zone}: {row.reason}", "Look at it with `wavelens draw`")
+        for row in sequences[failed].itertuples()
+    ]
+    passed = sequences[~failed]
+    usual = {zone: _usual_grid(rows) for zone, rows in passed.groupby("zone")}
+    kept = []
+    for row, record in passed.to_dict("index").items():
+        if Grid.of(record).samples_like(usual[record["zone"]]):
+            kept.append(row)
+        else:
+            cause = f"it has {Grid.of(record)}, where most have {usual[record['zone']]}"
+            faults.append(Fault(record["file"], cause, "Give each radar setting its own project"))
+    return sequences.loc[kept], faults
+
+
+def _usual_grid(sequences: pd.DataFrame) -> Grid:
+    """The commonest shape, at its median spacing."""
+    shapes = sequences.groupby(["frames", "ny", "nx", sequences.dx_m.round(2)])
+    commonest = max((rows for _, rows in shapes), key=len)
+    return Grid.of(commonest.sort_values("rotation_time_s").iloc[len(commonest) // 2])
+
+
+def label_and_split(sequences: pd.DataFrame, labels: pd.DataFrame, params: Params) -> pd.DataFrame:
+    """The sequences that have a label, with `hs`, `wind_speed`, `block` and `split`."""
+    times = sequences.time.to_numpy("M8[ms]")
+
+    def matched(name: str) -> Array:
+        known = labels.dropna(subset=name)
+        return match_labels(
+            times, known.time.to_numpy("M8[ms]"), known[name].to_numpy(), params.match
+        )
+
+    block, split = split_by_time(times, params.split)
+    # A model is no more real than the least real thing that it learnt from.
+    simulated = sequences.simulated | labels.simulated.any()
+    examples = sequences.assign(
+        hs=matched("hs"),
+        wind_speed=matched("wind_speed"),
+        block=block,
+        split=split,
+        simulated=simulated,
+    )
+    return examples.dropna(subset="hs")[EXAMPLE_COLUMNS]
+
+
+def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, params: Params) -> None:
+    """Stop, before any costly work, if the raw data cannot make a dataset."""
+    if recordings.empty:
+        raise TooLittleDataError("No file in data/raw/radar is usable. Run `wavelens check`.")
+    if labels.empty:
+        raise TooLittleDataError("There are no usable labels. Put buoy files in data/raw/buoy.")
+    marks = pd.concat([recordings.simulated, labels.simulated])
+    # Simulated radar under real labels is a replayed record, and is meant.
+    replayed = recordings.simulated.all() and not labels.simulated.any()
+    if not replayed:
+        params.data.require_one_origin(marks, "data/raw/radar and data/raw/buoy")
+    examples = label_and_split(recordings, labels, params)
+    if examples.time.nunique() < params.data.fewest_recordings <= recordings.time.nunique():
+        raise TooLittleDataError(
+            f"Only {examples.time.nunique()} recordings have a label within "
+            f"{params.match.tolerance_min:g} minutes; training needs "
+            f"{params.data.fewest_recordings}. "
+            f"The radar covers {_period(recordings)} and the buoy {_period(labels)}."
+        )
+    require_enough(examples, params)
+
+
+def require_enough(examples: pd.DataFrame, params: Params) -> None:
+    count = examples.time.nunique()
+    if count < params.data.fewest_recordings:
+        raise TooLittleDataError(
+            f"Too little usable data: {count} labelled recordings, where training needs "
+            f"{params.data.fewest_recordings} (data.fewest_recordings). "
+            "Add more, or run `wavelens check` to see what was left out."
+        )
+    if empty := {"train", "validation", "test"} - set(examples.split):
+        raise TooLittleDataError(
+            f"Too little usable data: {_period(examples)} holds no {min(empty)} block. "
+            "Add recordings from more days, or lower split.block_hours."
+        )
+
+
+def _period(table: pd.DataFrame) -> str:
+    return f"{table.time.min():%Y-%m-%d %H:%M} to {table.time.max():%Y-%m-%d %H:%M} UTC"

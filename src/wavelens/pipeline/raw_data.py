@@ -1,0 +1,69 @@
+"""Index the raw recordings and read the labels, listing every fault."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from wavelens.buoy.labels import read_labels
+from wavelens.cache import Cache
+from wavelens.errors import Fault
+from wavelens.files import list_files
+from wavelens.pipeline.schemas import LABELS, check_recordings
+from wavelens.project import Project
+from wavelens.qartod import FAIL
+from wavelens.radar.archive import Archive
+from wavelens.settings import Params
+from wavelens.wave_height.records import PLACE, record_table, without_repeats
+
+DELIVERIES = "deliveries"
+
+
+@dataclass(frozen=True)
+class RawData:
+    recordings: pd.DataFrame  # a row per sequence, with paths from the project's root
+    labels: pd.DataFrame
+    faults: list[Fault]
+
+
+def read_raw_data(project: Project, params: Params, cache: Cache) -> RawData:
+    radar_files = list_files([project.raw / "radar"], missing_ok=True)
+    recordings, radar_faults = index_recordings(project.root, radar_files, params, cache)
+    labels, buoy_faults = usable_labels(buoy_files(project.raw), params)
+    return RawData(recordings, labels, radar_faults + buoy_faults)
+
+
+def buoy_files(raw: Path) -> list[Path]:
+    """Lowest in rank first: by name, and then those that came through the inbox, by arrival."""
+    files = list_files([raw / "buoy"], missing_ok=True)
+    return sorted(files, key=lambda file: file.is_relative_to(raw / "buoy" / DELIVERIES))
+
+
+def index_recordings(
+    root: Path, files: list[Path], params: Params, cache: Cache
+) -> tuple[pd.DataFrame, list[Fault]]:
+    archive = Archive(params.station, cache)
+    faults = archive.faults
+    index = record_table(
+        {
+            **record,
+            "file": str(source.path.relative_to(root)),
+            "format": source.format,
+            "files": [str(file.relative_to(root)) for file in source.files],
+            "span_ms": source.span_ms,
+        }
+        for source, record in archive.describe(archive.sources(files))
+    )
+    if index.empty:
+        return index, faults
+    index, implausible = check_recordings(index)
+    repeats: list[Fault] = []
+    rows = index[["file", "time_ms", *PLACE]].reset_index(names="row").to_dict("records")
+    index = index.loc[[kept["row"] for kept in without_repeats(rows, repeats)]]
+    faults += [replace(fault, file=str(root / fault.file)) for fault in implausible + repeats]
+    return index.sort_values(["time", "zone"], kind="stable", ignore_index=True), faults
+
+
+def usable_labels(files: list[Path], params: Params) -> tuple[pd.DataFrame, list[Fault]]:
+    labels, faults = read_labels(files, params.buoy)
+    return LABELS.validate(labels[labels.quality != FAIL].reset_index(drop=True)), faults

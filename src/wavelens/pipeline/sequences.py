@@ -1,0 +1,63 @@
+"""The records of indexed sequences: from the cache, or else from the raw files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from wavelens.cache import Cache
+from wavelens.errors import WavelensError
+from wavelens.project import Project
+from wavelens.radar.archive import Archive
+from wavelens.radar.extraction import Record
+from wavelens.radar.formats.source import Source, Station
+from wavelens.radar.settings import ExtractSettings
+
+SEQUENCE = ["digest", "zone"]  # the columns that name one
+
+
+def indexed_records(
+    index: pd.DataFrame,
+    project: Project,
+    archive: Archive,
+    settings: ExtractSettings,
+    all_needed: bool = False,
+) -> Iterator[Record]:
+    """The records of just the sequences in the index, with their files named from the root."""
+    wanted = set(zip(index.digest, index.zone, strict=True))
+    digests = set(index.digest)
+    for source, record in archive.extract(_sources_of(index, project.root), settings):
+        file = str(source.path.relative_to(project.root))
+        if record["digest"] not in digests:
+            raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")
+        if (record["digest"], record["zone"]) in wanted:
+            yield record | {"file": file}
+    if all_needed and archive.faults:
+        raise WavelensError(
+            f"{archive.faults[0]} If it was moved or changed, run `dvc repro` again."
+        )
+
+
+def labelled_records(
+    examples: pd.DataFrame, project: Project, station: Station, extract: ExtractSettings
+) -> list[Record]:
+    """Each with its example's columns, in order of time."""
+    labels = examples.set_index(SEQUENCE).to_dict("index")
+    index = pd.read_parquet(project.table("recordings")).merge(examples[SEQUENCE], on=SEQUENCE)
+    archive = Archive(station, Cache(project.cache))
+    return [
+        record | labels[record["digest"], record["zone"]]
+        for record in indexed_records(index, project, archive, extract, all_needed=True)
+    ]
+
+
+def _sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:
+    """The sources behind rows of the index."""
+    return [
+        Source(
+            row.format,
+            tuple(root / file for file in row.files),
+            None if row.span_ms is None else (int(row.span_ms[0]), int(row.span_ms[1])),
+        )
+        for row in recordings.drop_duplicates("digest").itertuples()
+    ]

@@ -1,0 +1,47 @@
+"""Whether what has arrived calls for retraining."""
+
+import pandas as pd
+
+from wavelens.pipeline.examples import label_and_split
+from wavelens.project import Project
+from wavelens.settings import Params
+from wavelens.tracking.registry import Registry
+from wavelens.unattended import monitor
+from wavelens.unattended.radar_site import RadarSite
+from wavelens.unattended.state import State
+from wavelens.unattended.status import describe_drift
+
+
+def weigh_scenes(count: int, project: Project, params: Params, state: State) -> None:
+    if count >= params.retrain.new_scenes:
+        state.require_run("enough scenes are newly labelled")
+    elif count and not Registry(project.home, "internal_waves").alias("champion"):
+        state.require_run("there is no internal-waves model yet")
+
+
+def weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
+    labels = site.labels()
+    count, needed = _newly_labelled(site, recordings, labels), site.params.retrain.new_recordings
+    lines = [f"Newly labelled since the last training: {count} recordings, of {needed} needed."]
+    if count >= needed:
+        state.require_run("enough recordings are newly labelled")
+    if count and not site.champion:
+        state.require_run("there is no wave-height model yet")
+    if drift := monitor.measure_drift(site, recordings, labels):
+        state.drift = drift
+        lines.append(describe_drift(drift))
+        if drift["drifting"] and count >= monitor.FEWEST_FOR_DRIFT:
+            state.require_run("the champion has drifted")
+    return lines
+
+
+def _newly_labelled(site: RadarSite, recordings: pd.DataFrame, labels: pd.DataFrame) -> int:
+    """Recordings whose label is new or changed since the pipeline last ran."""
+
+    def pairs(recordings: pd.DataFrame, labels: pd.DataFrame) -> set[tuple[pd.Timestamp, float]]:
+        examples = label_and_split(recordings, labels, site.params)
+        return set(zip(examples.time, examples.hs.round(2), strict=True))
+
+    last = site.project.table("recordings"), site.project.table("labels")
+    before = pairs(*map(pd.read_parquet, last)) if all(path.exists() for path in last) else set()
+    return len(pairs(recordings, labels) - before)
