@@ -39,3 +39,8 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except sqlite3.OperationalError as error:
         sys.exit(f"Error: a database failed ({error}). Is the disk full, or the project read-only?")
+    except sqlite3.DatabaseError as error:
+        sys.exit(
+            f"Error: a database is damaged ({error}). Delete .wavelens/cache.db, which is only "
+            "a cache; if that is not the one, restore mlflow.db."
+        )

@@ -64,15 +64,8 @@ def _commands(project: Project) -> dict[str, list[str]]:
     store.open_store(project.home)
     commands = {"Optuna": [sys.executable, "-m", dashboard.__name__]}
     if not (USERS_URI or "").startswith("http"):  # or it is served already
-        commands["MLflow"] = [
-            sys.executable,
-            "-m",
-            "mlflow",
-            "server",
-            "--workers",
-            "1",
-            "--no-serve-artifacts",
-        ]
+        options = "--workers=1", "--no-serve-artifacts"
+        commands["MLflow"] = [sys.executable, "-m", "mlflow", "server", *options]
     return commands
 
 

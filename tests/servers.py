@@ -44,19 +44,8 @@ def postgres(password):
                 [tools / name, *arguments], check=True, stdout=subprocess.DEVNULL, **options
             )
 
-        run(
-            "initdb",
-            "-D",
-            "data",
-            "-U",
-            "wavelens",
-            "-A",
-            "scram-sha-256",
-            "--pwfile=password",
-            "-E",
-            "UTF8",
-            "--no-sync",
-        )
+        login = "--username=wavelens", "--auth=scram-sha-256", "--pwfile=password"
+        run("initdb", "--pgdata=data", "--encoding=UTF8", "--no-sync", *login)
         run("pg_ctl", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k ''", "start")
         try:
             url = f"postgresql://wavelens@127.0.0.1:{port}"

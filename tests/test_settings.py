@@ -57,3 +57,9 @@ def test_a_wrong_setting_is_named(load, text, words):
 def test_the_reference_names_every_setting_of_a_task(task):
     page = (Path(__file__).parents[1] / "docs/reference.md").read_text()
     assert [name for name in vars(getattr(Params(), task)) if f"`{name}`" not in page] == []
+
+
+def test_an_override_fills_an_empty_section_and_names_a_wrong_one(tmp_path):
+    (path := tmp_path / "params.yaml").write_text("radar: {arrays: null}\nbuoy: UTC")
+    with pytest.raises(WavelensError, match="buoy must be a section"):
+        Params.load(path, {"radar.arrays.cell_size_m": 5, "buoy.station": "A"})

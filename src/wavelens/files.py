@@ -31,9 +31,13 @@ def list_files(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]
     return list(dict.fromkeys(files))
 
 
+def is_bystander(name: str) -> bool:
+    return name.lower().startswith(BYSTANDERS)
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for entry in os.scandir(folder):
-        if entry.name.lower().startswith(BYSTANDERS):
+        if is_bystander(entry.name):
             continue
         if entry.is_dir():
             yield from _walk(Path(entry))

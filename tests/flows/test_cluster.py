@@ -13,11 +13,9 @@ FILES = 700
 @pytest.fixture
 def cluster(server, tmp_path):
     """A real scheduler and two workers: a client, and the workers' processes by name."""
-    address, quiet = (
-        f"tcp://127.0.0.1:{(port := free_port())}",
-        ["--no-dashboard", "--host", "127.0.0.1"],
-    )
-    quiet += ["--dashboard-address", "127.0.0.1:0"]
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    quiet = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
     with ExitStack() as stack:
 
         def start(name, *command):

@@ -88,15 +88,14 @@ def test_a_study_tries_valid_choices_logs_them_and_applies_the_winner(site):
 @pytest.mark.slow
 def test_mlflow_serves_the_champion(trained):
     port = free_port()
-    command = [
+    command = (
         "mlflow",
         "models",
         "serve",
         "-m",
         "models:/wave-height@champion",
-        "--env-manager",
-        "local",
-    ]
+        "--env-manager=local",
+    )
     request = {"dataframe_records": [{"path": "data/raw/radar/20210701T000000_zone2.nc"}]}
     with trained.start("env", "MLFLOW_TRACKING_URI=sqlite:///mlflow.db", *command, "--port", port):
         url = f"http://127.0.0.1:{port}/invocations"

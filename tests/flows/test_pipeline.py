@@ -5,10 +5,12 @@ import sys
 import pandas as pd
 import pytest
 import xarray as xr
+from ruamel.yaml import YAML
 from seas import PAPER, dataset_of, simulated
 from sites import BIN, Site, new_site, prefect_list, ran
 
 from wavelens.api import Workspace
+from wavelens.flows.stages import STAGES
 from wavelens.pipeline.tasks import load_task
 
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
@@ -50,10 +52,8 @@ def test_dvc_repro_needs_no_activated_environment(site):
 
 
 def test_the_python_interface_gives_what_the_commands_do(trained, tmp_path):
-    zones, workspace = (
-        [trained / FIRST.format(zone) for zone in (1, 2)],
-        Workspace(trained / "data"),
-    )
+    zones = [trained / FIRST.format(zone) for zone in (1, 2)]
+    workspace = Workspace(trained / "data")
     assert [(zone.attrs["zone"], zone.shape) for zone in workspace.read(zones)] == [
         (n, (32, 64, 64)) for n in (1, 2)
     ]
@@ -81,6 +81,23 @@ def test_dvc_shows_the_metrics_and_plots(trained, tmp_path):
     assert "failed" not in output
     assert "scatter_index" in output
     assert "hs_buoy" in (tmp_path / "index.html").read_text()
+
+
+def test_stages_know_the_outputs_that_dvc_expects_of_them(trained):
+    locked = YAML().load(trained / "dvc.lock")["stages"]
+    assert len(locked) == 10
+    for address, stage in locked.items():
+        name, _, task = address.partition("@")
+        ours = {output.format(task=task) for output in STAGES[name].outputs}
+        assert ours == {output["path"] for output in stage["outs"]}
+
+
+@pytest.mark.parametrize("name", [".wavelens/cache.db", ".wavelens/retrain.json"])
+def test_damage_to_a_file_of_our_own_is_named(tmp_path, name):
+    site = new_site(tmp_path)
+    (site / name).write_text("not what was written")
+    command = "check" if name.endswith(".db") else "status"
+    assert name in site.wavelens(command, fails=True)
 
 
 def test_stages_are_prefect_flows(trained):

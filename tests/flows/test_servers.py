@@ -58,16 +58,8 @@ def test_a_store_that_does_not_answer_is_named_and_its_password_is_not():
 
 @pytest.mark.parametrize("gpu", [[], ["-f", "compose.gpu.yaml"]])
 def test_the_compose_stack_is_valid_private_and_has_no_default_password(gpu):
-    command = [
-        program("docker-compose"),
-        "--env-file",
-        os.devnull,
-        "-f",
-        "compose.yaml",
-        *gpu,
-        "config",
-        "--format=json",
-    ]
+    files = f"--env-file={os.devnull}", "-f", "compose.yaml", *gpu
+    command = [program("docker-compose"), *files, "config", "--format=json"]
     secrets = {f"{name}_PASSWORD": "x" for name in ("POSTGRES", "S3", "PREFECT")}
     for missing in secrets:
         refused = subprocess.run(

@@ -18,8 +18,8 @@ def test_every_fault_is_listed_and_the_rest_is_kept(raw_sar, tmp_path):
     (folder / "images/scene_3.tif").write_bytes(b"")
     shutil.copy(folder / "images/scene_4.tif", folder / "images/scene_4.tiff")
     write_tiff(folder / "images/scene_5.tif", np.zeros((128, 128), np.uint8))
-    (folder / "images/.DS_Store").touch()
-    (folder / "images/scene_6.tif.aux.xml").touch()
+    for bystander in (".DS_Store", "README.md", "scene_6.tif.aux.xml"):
+        (folder / "images" / bystander).touch()
     scenes, faults = index_scenes(folder)
     assert {Path(fault.file).stem: fault.cause for fault in faults} == {
         "scene_1": "it has no mask",

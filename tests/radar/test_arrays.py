@@ -59,6 +59,11 @@ def test_geometry_is_never_guessed(sequence, tmp_path):
     assert "--cell-size" in read_records(tmp_path)[1][0].remedy
 
 
+def test_too_many_frames_are_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((20_000, 8, 8), "u1"))
+    assert "20,000 frames are over the limit" in read_records(tmp_path)[1][0].cause
+
+
 def test_a_pickle_is_refused_unopened(tmp_path):
     class Trap:
         def __reduce__(self):

@@ -1,3 +1,5 @@
+from dataclasses import astuple, replace
+
 import numpy as np
 import pytest
 import wavespectra
@@ -8,7 +10,7 @@ from seas import SMALL, dataset_of, record_of, sequence_of, simulated
 from wavelens.cache import Cache
 from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.quality import Verdict
-from wavelens.radar.settings import ExtractSettings
+from wavelens.radar.settings import ArrayGeometry, ExtractSettings
 from wavelens.wave_height.output import write_predictions
 from wavelens.wave_height.predict import Predictor
 from wavelens.wave_height.sea_state import Reading, combine_verdicts
@@ -109,3 +111,19 @@ def test_netcdf_is_cf_and_wavespectra_finds_the_same_sea_in_it(model, per_zone, 
     assert float(sea.efth.spec.hs(tail=False)) == pytest.approx(row.hs, rel=0.01)
     assert float(sea.efth.spec.tp()) == pytest.approx(row.tp, abs=0.6)
     assert float(sea.efth.spec.dpm()) == pytest.approx(80, abs=15)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, (7.5, 2.5, "time,y,x", "south")),
+        ({"axes": "x,y,time"}, (7.5, 2.5, "x,y,time", "south")),
+        ({"rotation_time_s": 2.4}, (7.5, 2.4, "time,y,x", "south")),
+        ({"cell_size_m": 5, "rotation_time_s": 2}, (5, 2, "time,y,x", "north")),
+    ],
+)
+def test_what_is_said_of_bare_arrays_is_never_ignored(given, expected):
+    trained = ArrayGeometry(cell_size_m=7.5, rotation_time_s=2.5, first_row="south")
+    station = replace(SMALL, radar=replace(SMALL.radar, arrays=trained))
+    predictor = Predictor(station, ExtractSettings()).with_geometry(ArrayGeometry(**given))
+    assert astuple(predictor.station.radar.arrays) == expected

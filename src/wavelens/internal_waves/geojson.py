@@ -55,9 +55,8 @@ def _direction_deg(scene: Scene, packet: Packet) -> int | None:
     if packet.heading is None:
         return None
     if scene.georeference:
-        return (
-            round(scene.georeference.course(packet.front, packet.front + packet.heading)[0]) % 360
-        )
+        bearing_deg, _ = scene.georeference.course(packet.front, packet.front + packet.heading)
+        return round(bearing_deg) % 360
     right, down = packet.heading
     return round(math.degrees(math.atan2(right, -down))) % 360
 

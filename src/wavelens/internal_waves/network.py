@@ -49,11 +49,7 @@ def segmentation_loss(logits: Tensor, label: Tensor, skeleton_weight: float) -> 
     Dice ignores a batch with no wave, and counts a thin crest for little: hence the other two.
     """
     logits = logits.float()
-    seen, wave, crest = (
-        (label != IGNORED).float(),
-        (label >= WAVE).float(),
-        (label == CREST).float(),
-    )
+    seen, wave, crest = (mask.float() for mask in (label != IGNORED, label >= WAVE, label == CREST))
     probability = logits.sigmoid() * seen
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, wave, seen)
     dice = (2 * (probability * wave).sum() + 1) / (probability.sum() + wave.sum() + 1)

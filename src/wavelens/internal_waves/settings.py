@@ -62,9 +62,8 @@ class Settings(Recipe):
             raise ValueError("width must be a multiple of 2 and of heads")
         if len(self.depths) != 4 or min(self.depths) < 0:
             raise ValueError("depths must be four counts, one for each stage")
-        if len(self.decoder_widths) not in (1, 2, 3) or any(
-            w < 2 or w % 2 for w in self.decoder_widths
-        ):
+        widths = self.decoder_widths
+        if len(widths) not in (1, 2, 3) or any(width < 2 or width % 2 for width in widths):
             raise ValueError("decoder_widths must be one to three even numbers above 0")
         if self.crop_px not in range(64, 513, 32):
             raise ValueError("crop_px must be a multiple of 32, from 64 to 512")

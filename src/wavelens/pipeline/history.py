@@ -29,9 +29,8 @@ def snapshot(project: Project, message: str) -> str:
 
         git("add", "--force", *(name for name in FILES if (project.root / name).exists()))
         tree = git("write-tree")
-        last, _, last_tree = git(
-            "for-each-ref", "--format=%(objectname) %(tree)", reference
-        ).partition(" ")
+        tip = git("for-each-ref", "--format=%(objectname) %(tree)", reference)
+        last, _, last_tree = tip.partition(" ")
         if tree == last_tree:
             return last
         commit = git("commit-tree", tree, "-m", message, *(("-p", last) if last else ()))

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wavelens.errors import NoChampionError, WavelensError
+from wavelens.pipeline.tasks import TASKS
 from wavelens.project import Project, model_name
 from wavelens.tracking.local import BUNDLE, USERS_URI, champion_folder
 from wavelens.tracking.servers import ARTIFACTS, server_url
@@ -35,9 +36,8 @@ def find_model(project: Project | None, task: str, uri: str | None) -> "StoredMo
             return models.load(champion)
     elif folder := champion_folder(project.home, model_name(task)):
         return _load(folder)
-    raise NoChampionError(
-        f"There is no {model_name(task)} champion yet. Train one with `dvc repro`."
-    )
+    remedy = f"Put {TASKS[task].needs}, and run `dvc repro`"
+    raise NoChampionError(f"There is no {model_name(task)} champion yet. {remedy}.")
 
 
 def _load(folder: Path) -> "StoredModel":

@@ -72,13 +72,8 @@ def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, An
     base = getattr(params, task)
     fixed = {k: v for k, v in asdict(base).items() if k not in settings_of(choices[0])}
     identity = fingerprint(examples_digest(project, task), space, fixed, __version__)
-    search = Search(
-        project.home,
-        f"{model_name(task)}-{identity[:8]}",
-        choices,
-        base.epochs,
-        params.tune.prune,
-    )
+    name = f"{model_name(task)}-{identity[:8]}"
+    search = Search(project.home, name, choices, base.epochs, params.tune.prune)
     search.prepare()
     StudyLog(project.home, model_name(task), search.name)  # before workers race to create it
 

@@ -75,9 +75,8 @@ class Archive:
     def points(self, sources: Sequence[Source], settings: ExtractSettings) -> Iterator[Record]:
         """A record per sequence, with only its strongest points."""
         work = partial(extract_points, settings=settings)
-        return (
-            each for _, each in self._records(sources, work, ("points", settings), "Extracting")
-        )
+        records = self._records(sources, work, ("points", settings), "Extracting")
+        return (record for _, record in records)
 
     def sequences(self, sources: Sequence[Source]) -> Iterator[ImageSequence]:
         """Each with its images loaded; nothing is cached."""

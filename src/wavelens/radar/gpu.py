@@ -57,9 +57,8 @@ def batched_points(
         if grid is None:
             yield from (record for _, record, _ in alike)
             continue
-        while batch := list(
-            islice(alike, SAMPLES_AT_ONCE // (grid.frames * grid.ny * grid.nx) or 1)
-        ):
+        at_once = SAMPLES_AT_ONCE // (grid.frames * grid.ny * grid.nx) or 1
+        while batch := list(islice(alike, at_once)):
             frames = torch.from_numpy(np.stack([frames for *_, frames in batch])).to(device)
             clouds = strongest_points(frames, grid, settings).cpu().numpy()
             for (_, record, _), cloud in zip(batch, clouds, strict=True):

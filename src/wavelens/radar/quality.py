@@ -56,11 +56,8 @@ def judge(record: Record) -> Verdict:
 
 def _measures(record: Record) -> Iterator[tuple[float, tuple[float, float], str]]:
     if record["blank_frames"] == 1:
-        yield (
-            1,
-            BLIND_CELLS,
-            "it is all blank: nothing was recorded, or radar.zones misses the scan",
-        )
+        reason = "it is all blank: nothing was recorded, or radar.zones misses the scan"
+        yield 1, BLIND_CELLS, reason
     losses = {kind: record[f"{kind}_frames"] for kind in ("missing", "blank", "frozen")}
     lost = sum(losses.values())
     kinds = " or ".join(kind for kind, share in losses.items() if share)
@@ -78,9 +75,8 @@ def _measures(record: Record) -> Iterator[tuple[float, tuple[float, float], str]
         return
     patterned = slow[slow[:, :2].any(axis=1)]  # the whole image brightening is harmless
     drift = patterned[:FITTED_POINTS, 3].sum() / points[:FITTED_POINTS, 3].sum()
-    compact = record["intensity_spread"] > TARGET_SPREAD * (
-        record["intensity_p75"] - record["intensity_p25"]
-    )
+    interquartile = record["intensity_p75"] - record["intensity_p25"]
+    compact = record["intensity_spread"] > TARGET_SPREAD * interquartile
     culprit = "moving targets" if compact else "rain"
     yield drift, DRIFT_TO_WAVES, f"drifting echoes outweigh the waves, probably {culprit}"
 

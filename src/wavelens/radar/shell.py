@@ -36,14 +36,9 @@ def filter_shell(spectrum: Spectrum, grid: Grid, depth_m: float, current: Array)
     count = len(spectrum.omega)
     if not count:
         return np.zeros((3, *SHAPE), np.float32)
-    plane = _plane(
-        grid.ny,
-        grid.nx,
-        round(grid.dy_m, 3),
-        round(grid.dx_m, 3),
-        depth_m,
-        round(grid.omega_bin, 3),
-    )
+    # Rounded, so that an antenna's wandering speed does not defeat the cache.
+    dy_m, dx_m, omega_bin = (round(step, 3) for step in (grid.dy_m, grid.dx_m, grid.omega_bin))
+    plane = _plane(grid.ny, grid.nx, dy_m, dx_m, depth_m, omega_bin)
     running = np.zeros((count + 1, len(plane.k)), np.float32)
     np.square(spectrum.amplitude.reshape(count, -1), out=running[1:])
     for row in range(1, count):  # several times as fast as cumsum along the first axis

@@ -16,13 +16,14 @@ from scipy import ndimage
 
 from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError
+from wavelens.files import is_bystander
 from wavelens.sar import sentinel1
 from wavelens.sar.georeference import WGS84, ControlPoints, Georeference, read_georeference
 from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palette
 
 MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
 MIN_SIDE_PX = 16
-SIDE_FILES = (".aux.xml", ".ovr", ".tfw", ".pgw", ".jgw", ".wld", ".prj", "thumbs.db")
+SIDE_FILES = (".aux.xml", ".ovr", ".tfw", ".pgw", ".jgw", ".wld", ".prj")
 TIME_TAGS = {
     "MPH_SENSING_START": "%d-%b-%Y %H:%M:%S.%f",  # ENVISAT
     "ACQUISITION_START_TIME": "%Y-%m-%dT%H:%M:%S.%f",  # Sentinel-1, converted by GDAL
@@ -47,7 +48,8 @@ def scene_name(path: Path) -> str:
 
 
 def scenes_in(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.glob("[!.]*")) if not p.name.lower().endswith(SIDE_FILES)]
+    paths = (path for path in sorted(folder.glob("*")) if not is_bystander(path.name))
+    return [path for path in paths if not path.name.lower().endswith(SIDE_FILES)]
 
 
 def list_scenes(paths: Iterable[Path]) -> list[Path]:

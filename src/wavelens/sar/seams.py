@@ -17,9 +17,8 @@ def straight_lines(mask: Flags, shortest_px: float) -> Flags:
     for number, window in enumerate(ndimage.find_objects(regions), start=1):
         if np.hypot(*regions[window].shape) >= shortest_px:
             region = regions[window] == number
-            straight[window] |= region & _is_straight(
-                np.argwhere(region).astype(float), shortest_px
-            )
+            if _is_straight(np.argwhere(region).astype(float), shortest_px):
+                straight[window] |= region
     return straight
 
 

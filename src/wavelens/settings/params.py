@@ -71,9 +71,7 @@ class Params(BaseModel):
         for key, value in (overrides or {}).items():
             if value is not None:
                 *sections, name = key.split(".")
-                reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, values)[name] = (
-                    value
-                )
+                reduce(_section, sections, values)[name] = value
         return cls._checked(values)
 
     def changed(self, task: str, settings: dict[str, Any]) -> Self:
@@ -107,6 +105,14 @@ class Params(BaseModel):
         if self.wave_height.pooled_points > self.extract.points:
             raise ValueError("wave_height.points and pool must be at most extract.points")
         return self
+
+
+def _section(outer: dict[str, Any], name: str) -> dict[str, Any]:
+    if outer.get(name) is None:
+        outer[name] = {}
+    if not isinstance(section := outer[name], dict):
+        raise WavelensError(f"In the settings, {name} must be a section with keys of its own.")
+    return section
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -14,27 +14,10 @@ from mlflow.types import ColSpec, Schema
 import wavelens
 
 PACKAGE = Path(wavelens.__file__).parent
-COMMON_REQUIREMENTS = (
-    "mlflow",
-    "numpy",
-    "pandas",
-    "scipy",
-    "torch",
-    "safetensors",
-    "threadpoolctl",
-    "rich",
-    "pillow",
-)
+COMMON_REQUIREMENTS = "mlflow numpy pandas scipy torch safetensors threadpoolctl rich pillow"
 REQUIREMENTS = {
-    "wave_height": ("netCDF4", "pyarrow", "msgpack", "xxhash"),
-    "internal_waves": (
-        "rasterio",
-        "pyproj",
-        "shapely",
-        "scikit-image",
-        "defusedxml",
-        "roaring-landmask",
-    ),
+    "wave_height": "netCDF4 pyarrow msgpack xxhash",
+    "internal_waves": "rasterio pyproj shapely scikit-image defusedxml roaring-landmask",
 }
 OUTPUTS = {
     "wave_height": {
@@ -62,10 +45,9 @@ def log_model(folder: Path, card: dict[str, Any]) -> str:
     """Log to the active run, with this package's source as the preprocessing. Returns its URI."""
     task = card["task"]
     outputs = Schema([ColSpec(kind, name) for name, kind in OUTPUTS[task].items()])
+    names = f"{COMMON_REQUIREMENTS} {REQUIREMENTS[task]}".split()
     # A local version such as +cpu is on no package index.
-    pins = [
-        f"{n}=={version(n).partition('+')[0]}" for n in COMMON_REQUIREMENTS + REQUIREMENTS[task]
-    ]
+    pins = [f"{name}=={version(name).partition('+')[0]}" for name in names]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a path on this machine, which no other could open.
         warnings.filterwarnings("ignore", ".*An input example was not provided")

@@ -11,6 +11,7 @@ from mlflow.pyfunc import PythonModel
 
 from wavelens.errors import Fault, WavelensError
 from wavelens.models.storage import StoredModel
+from wavelens.tracking.packaging import OUTPUTS
 
 Answer = Callable[[list[Path]], tuple[pd.DataFrame, list[Fault]]]
 
@@ -31,8 +32,7 @@ def internal_waves(stored: StoredModel) -> Answer:
         with tempfile.TemporaryDirectory() as out:
             summary, faults = segment(paths, stored, Path(out))
             crests = [Path(out, f"{name}_crests.geojson").read_text() for name in summary.scene]
-        kept = ["scene", "sea_km2", "wave_share", "packets", "crests", "simulated"]
-        return summary[kept].assign(crests_geojson=crests), faults
+        return summary.assign(crests_geojson=crests)[list(OUTPUTS["internal_waves"])], faults
 
     return summarise
 

@@ -2,22 +2,17 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from wavelens.buoy.labels import read_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
-from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.raw_data import DELIVERIES, buoy_files
 from wavelens.qartod import FAIL
-from wavelens.radar.quality import judge
-from wavelens.unattended import screening
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.wave_height.records import record_table
+from wavelens.unattended.witnesses import objection_to
 
-MOST_RECORDINGS = 300  # in a test of one batch, and in the fit of the radar's own signal
 ACCEPT = "Deliver a corrected file, or run `wavelens accept` if this one is right"
 
 
@@ -42,14 +37,13 @@ def take_labels(delivery: Delivery, site: RadarSite) -> None:
             delivery.set_aside(file, "rejected", fault)
         elif mixes and not site.params.data.allow_mixed:
             delivery.set_aside(file, "rejected", Fault(str(file), *MIXED))
-        elif cause := _objection(new, trusted, recordings, site):
+        elif cause := objection_to(new, trusted, recordings, site):
             delivery.set_aside(file, "held", Fault(str(file), cause, ACCEPT))
         else:
             store_labels(file, delivery, site)
             delivery.notes += [f"{file.name}: {fault.cause}."] if fault else []
-            trusted = (
-                pd.concat([trusted, new]).drop_duplicates("time", keep="last").sort_values("time")
-            )
+            both = pd.concat([trusted, new])
+            trusted = both.drop_duplicates("time", keep="last").sort_values("time")
 
 
 def store_labels(file: Path, delivery: Delivery, site: RadarSite) -> None:
@@ -80,38 +74,3 @@ def _read_after(last: list[Path], file: Path, site: RadarSite) -> tuple[pd.DataF
 
 def _delivered_name(stored: Path) -> str:
     return stored.name.partition("_")[2] if stored.parent.name == DELIVERIES else stored.name
-
-
-def _objection(
-    batch: pd.DataFrame, trusted: pd.DataFrame, recordings: pd.DataFrame, site: RadarSite
-) -> str | None:
-    if batch.empty or recordings.empty:
-        return None
-    margin = pd.Timedelta(minutes=site.params.match.tolerance_min)
-    during = recordings.time.between(batch.time.min() - margin, batch.time.max() + margin)
-    tested = _usable(
-        recordings.loc[label_and_split(recordings[during], batch, site.params).index], site
-    )
-    if tested.empty:
-        return None
-
-    examples = label_and_split(recordings[~during], trusted, site.params)
-    known = _usable(recordings.loc[examples.index], site)
-    known = known if known.empty else known.merge(examples[["digest", "zone", "hs"]])
-    traits, known_traits = (screening.signal_traits(t.to_dict("records")) for t in (tested, known))
-    signal, calibrated = screening.own_signal(traits, known_traits, np.asarray(known.get("hs", [])))
-    witnesses = tested[["time"]].assign(signal=signal)
-    scaled = ["signal"] if calibrated else []
-    records = tested.to_dict("records")
-    if site.champion and all(map(site.champion.accepts, records)):
-        witnesses["champion"] = np.log(site.champion.heights(records))
-        scaled.append("champion")
-    return screening.objection(batch, witnesses.groupby("time").mean(), scaled, site.params.match)
-
-
-def _usable(recordings: pd.DataFrame, site: RadarSite) -> pd.DataFrame:
-    """The records of the latest recordings that pass the quality checks."""
-    latest = recordings[
-        recordings.time.isin(recordings.time.drop_duplicates().nlargest(MOST_RECORDINGS))
-    ]
-    return record_table(r for r in site.records(latest) if judge(r).quality != FAIL)

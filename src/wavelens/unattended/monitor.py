@@ -47,12 +47,8 @@ def measure_drift(
     if not (site.champion and site.champion_version):
         return None
     later = recordings[recordings.time > pd.Timestamp(site.champion.card["data_until"])]
-    buoy = (
-        label_and_split(later, labels, site.params)
-        .groupby("time")
-        .hs.first()
-        .tail(DRIFT_RECORDINGS)
-    )
+    examples = label_and_split(later, labels, site.params)
+    buoy = examples.groupby("time").hs.first().tail(DRIFT_RECORDINGS)
     if len(buoy) < FEWEST_FOR_DRIFT:
         return None
     rows = site.predictions(later[later.time.isin(buoy.index)]).dropna(subset="hs")

@@ -10,6 +10,7 @@ from wavelens.errors import Fault
 from wavelens.files import list_files
 from wavelens.pipeline.schemas import check_recordings
 from wavelens.radar.archive import Archive
+from wavelens.radar.reader import format_of
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.wave_height.records import record_table, without_arrays
@@ -27,19 +28,14 @@ def take_radar(delivery: Delivery, site: RadarSite) -> list[Path]:
             starts.pop(file, None)
 
     places = []
-    for (file, start), versioned in zip(
-        starts.items(), _may_be_labelled(starts, site), strict=True
-    ):
+    for file, versioned in zip(starts, _may_be_labelled(starts, site), strict=True):
         folder = project.raw / "radar" if versioned else project.aside("unlabelled")
         relative = file.relative_to(project.inbox / "radar")
         place = folder / relative
         if place.exists() and not same_content(file, place):
             # The same start under the same name is a correction; history keeps what it replaces.
-            corrected = (
-                versioned
-                and file.suffix == ".nc"
-                and _inspect([place], site)[0].get(place) == start
-            )
+            whole = versioned and format_of(file) == "netcdf"
+            corrected = whole and _inspect([place], site)[0].get(place) == starts[file]
             place = place if corrected else folder / delivery.name / relative
         delivery.keep(file, place, "radar files")
         places.append(place)

@@ -21,9 +21,7 @@ def take_scenes(delivery: Delivery, params: Params) -> None:
     inbox, raw = delivery.project.inbox / "sar", delivery.project.raw / "sar"
     arrived = {kind: files_by_scene(inbox / kind) for kind in KINDS}
     stored = files_by_scene(raw / "images")
-    origin = (
-        _origin([paths[0] for paths in stored.values()]) if not params.data.allow_mixed else None
-    )
+    origin = None if params.data.allow_mixed else _origin([paths[0] for paths in stored.values()])
 
     for name in sorted(arrived["images"].keys() | arrived["masks"].keys()):
         paths = [path for kind in KINDS for path in arrived[kind][name]]

@@ -34,7 +34,10 @@ class State:
     @classmethod
     def load(cls, project: Project) -> Self:
         path = project.state / "retrain.json"
-        values = json.loads(path.read_bytes()) if path.exists() else {}
+        try:
+            values = json.loads(path.read_bytes()) if path.exists() else {}
+        except ValueError as error:
+            raise BadFileError(path, "it is damaged", "Delete it; no data is kept there") from error
         if values.get("format_version", 0) > FORMAT_VERSION:
             raise BadFileError(path, "a newer wavelens wrote it", "Upgrade wavelens")
         return cls(**values)

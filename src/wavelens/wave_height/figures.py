@@ -48,9 +48,8 @@ def draw_points_on_shell(record: Record, depth_m: float, path: Path) -> None:
     """After the paper's Figure 1."""
     points, grid = points_of(record)[:SHOWN_POINTS], Grid.of(record)
     k, current = np.hypot(points[:, 0], points[:, 1]), current_of(record).velocity
-    on_shell = np.abs(shell_offset(points, grid, depth_m, current)) < shell_thickness(
-        k, grid, depth_m
-    )
+    offset = shell_offset(points, grid, depth_m, current)
+    on_shell = np.abs(offset) < shell_thickness(k, grid, depth_m)
     figure = Figure(figsize=(12, 5), layout="constrained")
     space = figure.add_subplot(1, 2, 1, projection="3d")
     reach = 1.1 * np.quantile(k, 0.98)
@@ -85,10 +84,9 @@ def draw_contributions(records: Sequence[Record], model: HeightModel, path: Path
     for axes, record in zip(panels, records, strict=True):
         points, scores = model.contributions(record)
         order, k = np.argsort(scores), np.hypot(points[:, 0], points[:, 1])
-        omega = np.abs(
-            aliased(points[:, 2] - points[:, :2] @ current_of(record).velocity, Grid.of(record))
-        )
-        draw_shell(axes, Grid.of(record), model.station.site.depth_m)
+        grid, shift = Grid.of(record), points[:, :2] @ current_of(record).velocity
+        omega = np.abs(aliased(points[:, 2] - shift, grid))
+        draw_shell(axes, grid, model.station.site.depth_m)
         dots = axes.scatter(k[order], omega[order], 14, scores[order], linewidths=0, zorder=3)
         axes.set(title=f"Hs {record['hs']:.1f} m", ylabel="")
         figure.colorbar(dots, label="Contribution score", location="bottom", aspect=30)

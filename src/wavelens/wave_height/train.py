@@ -53,6 +53,7 @@ def train(
     assert isinstance(network, HeightNetwork)
 
     hs = [record["hs"] for record in records]
+    blocks = np.array([record["block"] for record in records])
     watched = np.array([watched_values(record) for record in records])
     places = {(round(each["east_m"]), round(each["north_m"])): each for each in records}
     card = {
@@ -66,9 +67,7 @@ def train(
         "hs_range": [min(hs), max(hs)],
         "hs_mean": float(np.mean(hs)),
         "snr": calibrate_snr(records, station.site.depth_m),
-        "interval_widths": _interval_widths(
-            network, objective, np.array([r["block"] for r in records])
-        ),
+        "interval_widths": _interval_widths(network, objective, blocks),
         "watched_ranges": {
             name: [values.min(), values.max()]
             for name, values in zip(WATCHED, watched.T, strict=True)

@@ -20,9 +20,15 @@ if TYPE_CHECKING:
 class Origin(NamedTuple):
     raw: str  # the folder of data/raw that the task cannot do without
     dataset_stage: str  # the stage that writes its examples
+    needs: str  # what a user must put where
 
 
-TASKS = {"wave_height": Origin("radar", "match"), "internal_waves": Origin("sar/masks", "pair")}
+TASKS = {
+    "wave_height": Origin("radar", "match", "radar and buoy files in data/raw"),
+    "internal_waves": Origin(
+        "sar/masks", "pair", "images and masks in data/raw/sar (`wavelens simulate sar` does)"
+    ),
+}
 
 
 class Task(Protocol):

@@ -13,7 +13,7 @@ import numpy as np
 
 from wavelens.arrays import Array
 from wavelens.errors import BadFileError
-from wavelens.radar.formats.source import Source, Station, check_size
+from wavelens.radar.formats.source import MIN_CELLS, Source, Station, check_size
 from wavelens.radar.sequence import ImageSequence, centred_axis
 
 DATE = re.compile(
@@ -45,7 +45,7 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
     from PIL import Image
 
     folder = source.path
-    check_size(folder, (len(source.files), 128, 128))
+    check_size(folder, (len(source.files), MIN_CELLS, MIN_CELLS))  # their number, for a start
     dates = np.array([_date_in(file.name) for file in source.files])
     if not np.isnat(dates).any() and len(set(dates)) == len(dates):
         order, start = np.argsort(dates), dates.min()
@@ -53,10 +53,8 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
     else:
         # The numbers count frames, or milliseconds, or anything else: only their gaps matter.
         numbers = _frame_numbers(source)
-        order, start = (
-            np.argsort(numbers),
-            _date_in(f"{folder.absolute().name} {source.files[0].name}"),
-        )
+        order = np.argsort(numbers)
+        start = _date_in(f"{folder.absolute().name} {source.files[0].name}")
         turns = (numbers[order] - numbers.min()) / np.median(np.diff(numbers[order]))
         seconds = turns * _setting(folder, station, "rotation_time_s")
 

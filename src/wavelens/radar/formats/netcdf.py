@@ -12,7 +12,7 @@ import numpy as np
 from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.files import replacing
-from wavelens.radar.formats.source import MAX_SAMPLES, Source, Station, check_size
+from wavelens.radar.formats.source import MAX_SAMPLES, MAX_ZONE_SAMPLES, Source, Station, check_size
 from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 
 Variable = Any
@@ -42,7 +42,7 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
             raise BadFileError(path, cause, FIX_COORDINATES)
         order = [data.dimensions.index(axes[role]) for role in roles]
         shape = tuple(data.shape[axis] for axis in order)
-        check_size(path, shape, MAX_SAMPLES) if polar else check_size(path, shape)
+        check_size(path, shape, MAX_SAMPLES if polar else MAX_ZONE_SAMPLES)
         if file.data_model.startswith("NETCDF3"):
             _check_whole(path, file)
 

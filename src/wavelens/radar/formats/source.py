@@ -11,6 +11,7 @@ from wavelens.radar.settings import RadarSettings, Site
 
 MAX_SAMPLES = 2**30  # 256 turns of 2048 rays of 2048 samples
 MAX_ZONE_SAMPLES = 2**28  # 256 frames of 1024 x 1024 cells
+MAX_FRAMES = 2**14  # unevenly timed ones cost memory by their square
 MIN_FRAMES = 4
 MIN_CELLS = 8
 
@@ -45,6 +46,9 @@ def check_size(path: Path, shape: tuple[int, ...], limit: int = MAX_ZONE_SAMPLES
     if prod(shape) > limit:
         cause = f"its {size} samples are over the limit of {limit:,}"
         raise BadFileError(path, cause, "Cut it into shorter recordings or smaller zones")
+    if shape[0] > MAX_FRAMES:
+        cause = f"its {shape[0]:,} frames are over the limit of {MAX_FRAMES:,}"
+        raise BadFileError(path, cause, "Cut it into shorter recordings")
     if shape[0] < MIN_FRAMES or min(shape[1:]) < MIN_CELLS:
         cause = f"its {size} samples are too few for a spectrum"
         remedy = f"Give at least {MIN_FRAMES} frames of {MIN_CELLS} x {MIN_CELLS} cells"
