@@ -1,7 +1,7 @@
 """What each release stored still opens, and gives the answers that it gave then.
 
-A folder of tests/released holds that release's params.yaml and retraining state, two tiny models and
-a recording, all of simulated data, and its own `answers`. Add one whenever a format changes.
+A folder of tests/released holds that release's params.yaml and retraining state, two tiny models
+and a recording, all of simulated data, and its own `answers`. Add one whenever a format changes.
 """
 
 import json
