@@ -1,6 +1,7 @@
 """The retraining flow: take in what has arrived, and run the pipeline if that is called for."""
 
 import sqlite3
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,9 @@ def retrain(project: str = ".", by_hand: bool = False) -> Any:
 
 
 def serve(project: Project, params: Params) -> None:
+    # Prefect's runner wants /tmp/runner_storage, which belongs to the machine's first user of it.
+    (scratch := project.state / "tmp").mkdir(exist_ok=True)
+    tempfile.tempdir = str(scratch)
     retrain.serve(
         project.tag,
         schedule=Cron(params.retrain.cron, timezone="UTC"),

@@ -31,6 +31,8 @@ READY = "ready"
 def prefect_server(folder: Path) -> Iterator[None]:
     """Point Prefect, which must not be imported yet, at PREFECT_API_URL or the project's server."""
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    # A command's tasks on a cluster belong to no flow, and each would warn of it.
+    os.environ.setdefault("PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW", "ignore")
     if os.environ.get("PREFECT_API_URL"):
         yield
         return

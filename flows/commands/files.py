@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from wavelens.errors import WavelensError
 from wavelens.files import list_files, write_csv
+from wavelens.progress import counted
 from wavelens.qartod import FAIL, SUSPECT
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def labels(
     with _workspace(given) as workspace:
         table = workspace.labels(inputs)
     write_csv(table, out)
-    print(f"Wrote {len(table)} labels to {out}{_flagged(table.quality)}.")
+    print(f"Wrote {counted(len(table), 'label')} to {out}{_flagged(table.quality)}.")
 
 
 @app.command()
@@ -65,7 +66,7 @@ def points(
     inputs = _inputs(paths, out, ".parquet")
     with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
         written = write_points(workspace.point_records(inputs, count, gpu), out)
-    print(f"Wrote the points of {written} sequences to {out}.")
+    print(f"Wrote the points of {counted(written, 'sequence')} to {out}.")
 
 
 @app.command()
@@ -93,7 +94,7 @@ def predict(
     for reason, count in table.reason[table.quality == FAIL].value_counts().head(3).items():
         print(f"No height for {count}: {reason}.", file=sys.stderr)
     mark = " Simulated data is behind them." if table.simulated.any() else ""
-    print(f"Wrote {len(table)} rows to {out}{_flagged(table.quality)}.{mark}")
+    print(f"Wrote {counted(len(table), 'row')} to {out}{_flagged(table.quality)}.{mark}")
 
 
 @app.command()
@@ -107,7 +108,8 @@ def segment(
     with _workspace({}) as workspace:
         summary = workspace.segment(scenes, out, model, pixel_size_m=pixel_size)
     mark = " The model learnt from simulated scenes." if summary.simulated.any() else ""
-    print(f"Wrote {summary.crests.sum()} crests of {len(summary)} scenes to {out}.{mark}")
+    found = f"{counted(summary.crests.sum(), 'crest')} of {counted(len(summary), 'scene')}"
+    print(f"Wrote {found} to {out}.{mark}")
 
 
 @app.command()

@@ -1,11 +1,13 @@
 from contextlib import ExitStack
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from distributed import Client
+from sar_files import arcs, speckle, write_tiff
 from seas import PAPER, dataset_of, simulated
 from servers import free_port
-from sites import Site, prefect_list, wait_until
+from sites import Site, new_site, prefect_list, wait_until
 
 FILES = 700
 
@@ -59,3 +61,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_points_of_a_local_run(site, clu
     site.set({"wave_height.epochs": 2})
     assert ": 2 trials" in site.wavelens("tune", "--trials", 2)
     wait_until(lambda: batches("COMPLETED") > before, 30)
+
+
+@pytest.mark.slow
+def test_scenes_segmented_on_a_cluster_equal_local_ones_and_no_worker_warns(cluster, tmp_path):
+    site, model = new_site(tmp_path), Path(__file__).parents[1] / "released/0.1.0/internal_waves"
+    for number in range(8):
+        waves = arcs((1500, 1500), 40 * number, [0, 24, 44])
+        write_tiff(site / f"scenes/{number}.tif", speckle(waves.shape) * (1 + 0.6 * waves))
+    site.wavelens("segment", "scenes", "--model", model, "--out", "local")
+    before = batches("COMPLETED")
+    site.set({"cluster.dask_address": cluster[0].scheduler.address})
+    site.wavelens("segment", "scenes", "--model", model, "--out", "cluster")
+
+    wait_until(lambda: batches("COMPLETED") > before, 30)
+    assert (site / "cluster/summary.csv").read_text() == (site / "local/summary.csv").read_text()
+    assert not [name for name in "ab" if "Warning" in (tmp_path / name / "started.log").read_text()]

@@ -50,7 +50,8 @@ def test_a_schedule_turns_a_dropped_buoy_file_into_one_version(site):
     assert site.versions() == [1]
 
     late.rename(labels)
-    with site.start("wavelens", "schedule") as schedule:
+    (site.root.parent / "runner_storage").touch()  # as closed to us as another user's folder
+    with site.start("env", f"TMPDIR={site.root.parent}", "wavelens", "schedule") as schedule:
         wait_until(lambda: site.json(".wavelens/retrain.json")["message"] == "Nothing new.", 270)
         assert json.loads(site.wavelens("status", "--json"))["next_run"]
         schedule.terminate()

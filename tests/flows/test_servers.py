@@ -9,7 +9,9 @@ from servers import DOCKER, program, stack
 from sites import Site, new_site, prefect_list, wait_until
 
 from wavelens.errors import WavelensError
-from wavelens.tracking.servers import TRACKING, connecting
+from wavelens.tracking.servers import ARTIFACTS, TRACKING, connecting
+
+CREATE = "CREATE DATABASE direct"
 
 
 @pytest.mark.slow
@@ -40,7 +42,19 @@ def test_a_station_runs_on_postgresql_and_s3_and_a_clone_predicts(tmp_path, monk
         pd.testing.assert_frame_equal(pd.read_csv(clone / "clone.csv"), series, atol=0.002)
         assert series.hs.notna().mean() > 0.8
 
-        for name in ("mlflow", "optuna", "prefect"):
+        # With no MLflow server in between, as in docs/scaling.md.
+        direct = os.environ["WAVELENS_OPTUNA_URI"].replace("optuna", "direct")
+        site.run(
+            program("initdb").with_name("psql"), direct.replace("direct", "optuna"), "-c", CREATE
+        )
+        monkeypatch.setenv(TRACKING, direct)
+        monkeypatch.setenv(ARTIFACTS, "s3://wavelens/direct")
+        output += site.repro("--force", "--single-item", "register@wave_height")
+        clone.wavelens("predict", "data/raw/radar", "--out", "direct.csv")
+        assert (clone / "direct.csv").read_text() == (clone / "clone.csv").read_text()
+        assert not (site / "mlartifacts").exists()
+
+        for name in ("mlflow", "optuna", "prefect", "direct"):
             database = os.environ["WAVELENS_OPTUNA_URI"].replace("optuna", name)
             site.run(
                 program("initdb").with_name("pg_dump"), database, "-f", tmp_path / f"{name}.sql"

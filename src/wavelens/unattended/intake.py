@@ -45,9 +45,8 @@ def accept(project: Project, params: Params, files: list[Path]) -> str:
     held = data_files(project.aside("held"))
     chosen = [file for file in held if not files or any(_names(given, file) for given in files)]
     if len(chosen) < max(len(files), 1):
-        raise WavelensError(
-            f"No such file is held. Held: {', '.join(f.name for f in held) or 'none'}."
-        )
+        names = ", ".join(file.name for file in held)
+        raise WavelensError(f"No such file is held, only {names}." if held else "No file is held.")
     delivery, site = Delivery(project, {}), RadarSite(project, params)
     for file in sorted(chosen, key=lambda file: file.stat().st_mtime):
         store_labels(file, delivery, site)
