@@ -53,6 +53,8 @@ def prefect_server(folder: Path) -> Iterator[None]:
 
 def _start(folder: Path, alive: IO[Any]) -> None:
     """The socket listens at once, so clients simply queue until the server is ready."""
+    if not (folder / READY).exists():
+        print("Setting up Prefect for this project, which happens once.", file=sys.stderr)
     password = f"wavelens:{secrets.token_urlsafe()}"  # any web page can reach a loopback port
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,

@@ -27,6 +27,12 @@ def test_a_preset_fills_what_is_not_given(load):
     assert params.wave_height == replace(PRESETS["paper"], epochs=400, learning_rate=1e-4)
 
 
+def test_a_choice_of_words_takes_any_case_and_a_name_keeps_its_own(load):
+    params = load("wave_height: {preset: Paper}\nbuoy: {height_unit: CM, station: Berth B}")
+    assert (params.wave_height, params.buoy.height_unit) == (PRESETS["paper"], "cm")
+    assert params.buoy.station == "Berth B"
+
+
 def test_a_zone_offset_stays_text(load):
     assert load("buoy:\n  timezone: +10:00\n  station: 42040").buoy.station == "42040"
 

@@ -33,6 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "wave_height": wave_height_settings.PRESETS,
     "internal_waves": internal_waves_settings.PRESETS,
 }
+ANY_CASE = ("preset", "attention", "first_row", "date_order", "height_unit")  # choices of words
 
 
 class Params(BaseModel):
@@ -80,7 +81,7 @@ class Params(BaseModel):
     @classmethod
     def _checked(cls, values: dict[str, Any]) -> Self:
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(_in_lower_case(values))
         except ValidationError as error:
             problems = "; ".join(map(_explain, error.errors()))
             raise WavelensError(f"In the settings, {problems}.") from error
@@ -105,6 +106,12 @@ class Params(BaseModel):
         if self.wave_height.pooled_points > self.extract.points:
             raise ValueError("wave_height.points and pool must be at most extract.points")
         return self
+
+
+def _in_lower_case(values: Any, key: object = None) -> Any:
+    if isinstance(values, dict):
+        return {name: _in_lower_case(value, name) for name, value in values.items()}
+    return values.lower() if key in ANY_CASE and isinstance(values, str) else values
 
 
 def _section(outer: dict[str, Any], name: str) -> dict[str, Any]:
