@@ -5,12 +5,13 @@ from wavelens.files import list_files, replacing, write_csv
 
 
 def test_times_are_iso_and_text_is_never_a_formula(tmp_path):
-    times = pd.to_datetime(["2024-01-10 00:00:00.0", "2024-01-10 10:00:00.25"], utc=True)
-    table = pd.DataFrame({"time": times, "file": ["=1+1.nc", "a-b"], "bias": [-1.0, 2.0]})
-    write_csv(table, tmp_path / "a.csv")
+    times = pd.to_datetime(["2024-01-10 00:00:00.0", "2024-01-10 10:00:00.25", None], utc=True)
+    table = pd.DataFrame({"time": times, "file": ["=1+1.nc", "a-b", "c"], "bias": [-1.0, 2.0, 3.0]})
+    write_csv(table.set_axis([7, 7, 2]), tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text().splitlines()[1:] == [
         "2024-01-10T00:00:00Z,'=1+1.nc,-1.0",
         "2024-01-10T10:00:00.250Z,a-b,2.0",
+        ",c,3.0",
     ]
 
 

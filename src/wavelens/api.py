@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from wavelens.cache import Cache
 from wavelens.errors import Fault, NoChampionError, WavelensError
 from wavelens.files import list_files
+from wavelens.models.storage import StoredModel
 from wavelens.pipeline.models import find_model
 from wavelens.project import Project
 from wavelens.settings import Params
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-    from wavelens.models.storage import StoredModel
     from wavelens.radar.archive import Archive
     from wavelens.radar.extraction import Record
     from wavelens.radar.formats.source import Source
@@ -99,14 +99,14 @@ class Workspace:
 
     def load_model(
         self, task: Literal["wave_height", "internal_waves"], uri: Place | None = None
-    ) -> "StoredModel":
+    ) -> StoredModel:
         """The champion, or the model in a folder or at an MLflow URI. Its `card` describes it."""
         return self._model(task, uri)
 
     def predict(
         self,
         paths: Places,
-        model: "StoredModel | Place | None" = None,
+        model: StoredModel | Place | None = None,
         *,
         per_zone: bool = False,
         spectra: bool = False,
@@ -121,7 +121,7 @@ class Workspace:
         self,
         scenes: Places,
         out: Place,
-        model: "StoredModel | Place | None" = None,
+        model: StoredModel | Place | None = None,
         *,
         pixel_size_m: float | None = None,
     ) -> "pd.DataFrame":
@@ -156,12 +156,12 @@ class Workspace:
     def _sources(archive: "Archive", paths: Places) -> "list[Source]":
         return archive.sources(list_files(_paths(paths)))
 
-    def _model(self, task: str, model: "StoredModel | Place | None") -> "StoredModel":
+    def _model(self, task: str, model: StoredModel | Place | None) -> StoredModel:
         if isinstance(model, str | PathLike | None):
             return find_model(self.project, task, None if model is None else str(model))
         return model
 
-    def _predictor(self, model: "StoredModel | Place | None") -> "Predictor":
+    def _predictor(self, model: StoredModel | Place | None) -> "Predictor":
         from wavelens.wave_height.predict import Predictor
 
         try:

@@ -3,11 +3,12 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
-
-from torch import Tensor
+from typing import TYPE_CHECKING, Any, Self
 
 from wavelens.errors import BadFileError
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 FORMAT_VERSION = 1
 CARD = "card.json"
@@ -19,7 +20,7 @@ class StoredModel:
     """`card` holds `task`, `simulated`, `settings` and whatever else the task needs."""
 
     card: dict[str, Any]
-    weights: dict[str, Tensor]
+    weights: "dict[str, Tensor]"
 
     def save(self, folder: Path) -> None:
         from safetensors.torch import save_file  # late, so that training needs only PyTorch

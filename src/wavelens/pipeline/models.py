@@ -1,25 +1,22 @@
 """Find the model that a command should use."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from wavelens.errors import NoChampionError, WavelensError
+from wavelens.models.storage import StoredModel
 from wavelens.pipeline.tasks import TASKS
 from wavelens.project import Project, model_name
 from wavelens.tracking.local import BUNDLE, USERS_URI, champion_folder
 from wavelens.tracking.servers import ARTIFACTS, server_url
 
-if TYPE_CHECKING:
-    from wavelens.models.storage import StoredModel
 
-
-def find_model(project: Project | None, task: str, uri: str | None) -> "StoredModel":
+def find_model(project: Project | None, task: str, uri: str | None) -> StoredModel:
     """`uri` is a folder or an MLflow URI; without it, the project's champion.
 
-    MLflow and PyTorch are slow to load, so each is imported only once it is needed.
+    MLflow is slow to load, so it is imported only once it is needed.
     """
     if uri and ":/" not in uri:
-        return _load(bundle if (bundle := Path(uri, BUNDLE)).is_dir() else Path(uri))
+        return StoredModel.load(bundle if (bundle := Path(uri, BUNDLE)).is_dir() else Path(uri))
     if uri:
         from wavelens.tracking import registry, store
 
@@ -35,12 +32,6 @@ def find_model(project: Project | None, task: str, uri: str | None) -> "StoredMo
         if champion := models.alias("champion"):
             return models.load(champion)
     elif folder := champion_folder(project.home, model_name(task)):
-        return _load(folder)
+        return StoredModel.load(folder)
     remedy = f"Put {TASKS[task].needs}, and run `dvc repro`"
     raise NoChampionError(f"There is no {model_name(task)} champion yet. {remedy}.")
-
-
-def _load(folder: Path) -> "StoredModel":
-    from wavelens.models.storage import StoredModel
-
-    return StoredModel.load(folder)

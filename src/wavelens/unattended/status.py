@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wavelens.locks import is_locked
-from wavelens.pipeline.tasks import TASKS, has_data, load_task
+from wavelens.pipeline.tasks import TASKS, has_data, summarise
 from wavelens.project import Project, model_name
 from wavelens.settings import Params
 from wavelens.tracking.local import has_store
@@ -65,7 +65,7 @@ def describe_status(status: Status) -> str:
                 f"\n{name}: version {model['champion']} is champion. "
                 f"On its test split of {origin} data:"
             )
-            lines.append(load_task(task).summarise(model["metrics"]))
+            lines.append(summarise(task, model["metrics"]))
         else:
             lines.append(f"\n{name}: no champion yet.")
         if model["latest"]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from wavelens.errors import Fault
 from wavelens.files import list_files
+from wavelens.models.storage import StoredModel
 from wavelens.qartod import SUSPECT
 from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
@@ -23,7 +24,6 @@ from wavelens.wave_height.sea_state import Reading, Tabulator
 # A station's first day needs no PyTorch, and a bare GPU machine has no file readers.
 if TYPE_CHECKING:
     from wavelens.cache import Cache
-    from wavelens.models.storage import StoredModel
     from wavelens.wave_height.model import HeightModel
 
 RECORDINGS_AT_ONCE = 256
@@ -42,7 +42,7 @@ class Predictor:
         return cls(model.station, model.extract, model)
 
     @classmethod
-    def restore(cls, stored: "StoredModel") -> Self:
+    def restore(cls, stored: StoredModel) -> Self:
         from wavelens.wave_height.model import HeightModel
 
         return cls.of(HeightModel.of(stored))

@@ -7,7 +7,7 @@ import pandas as pd
 from wavelens.evaluation.figures import draw_learning
 from wavelens.evaluation.report import Section, save_sections
 from wavelens.models.storage import StoredModel
-from wavelens.pipeline.tasks import load_task
+from wavelens.pipeline.tasks import load_task, summarise
 from wavelens.project import Project
 from wavelens.settings import Params
 
@@ -22,4 +22,4 @@ def evaluate(project: Project, params: Params, task: str) -> str:
     marked = {**metrics, "simulated": model.card["simulated"]}
     (project.report(task) / "metrics.json").write_text(json.dumps(marked, indent=2) + "\n")
     origin = "simulated" if model.card["simulated"] else "real"
-    return f"On the test split of {origin} data:\n{definition.summarise(metrics)}"
+    return f"On the test split of {origin} data:\n{summarise(task, metrics)}"

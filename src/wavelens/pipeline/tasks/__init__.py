@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from wavelens import __version__
 from wavelens.cache import Cache
 from wavelens.files import list_files
+from wavelens.models.storage import StoredModel
 from wavelens.project import Project
 
 if TYPE_CHECKING:
     from wavelens.evaluation.promotion import Scores
     from wavelens.evaluation.report import Section
-    from wavelens.models.storage import StoredModel
     from wavelens.settings import Params
     from wavelens.training.loop import Epoch, Watch
 
@@ -42,23 +42,25 @@ class Task(Protocol):
         """The card holds `simulated` and `data_hash`."""
 
     def evaluate(
-        self, model: "StoredModel", project: Project, params: "Params", folder: Path
+        self, model: StoredModel, project: Project, params: "Params", folder: Path
     ) -> "tuple[dict[str, float], list[Section]]":
         """The test split's metrics, and the report's sections. Figures go into `folder`."""
 
-    def score(self, model: "StoredModel", project: Project, params: "Params") -> "Scores":
+    def score(self, model: StoredModel, project: Project, params: "Params") -> "Scores":
         """Errors on the test examples that the model can take and has not learnt from."""
 
-    def latency_ms(self, model: "StoredModel") -> float:
+    def latency_ms(self, model: StoredModel) -> float:
         """How long the network takes for one input."""
-
-    def summarise(self, metrics: dict[str, float]) -> str:
-        """The metrics in a few lines."""
 
 
 def load_task(name: str) -> Task:
     task: Task = import_module(f"{__name__}.{name}")
     return task
+
+
+def summarise(task: str, metrics: dict[str, float]) -> str:
+    """In a few lines, by the task's own report, which needs no PyTorch."""
+    return str(import_module(f"wavelens.{task}.report").summarise(metrics))
 
 
 def train_task(

@@ -20,7 +20,6 @@ from wavelens.settings import Params
 from wavelens.training.loop import Epoch, Watch
 
 ERROR = evaluation.ERROR
-summarise = report.summarise
 
 
 def train(project: Project, params: Params, watch: Watch) -> tuple[StoredModel, list[Epoch]]:

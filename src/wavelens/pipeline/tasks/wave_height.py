@@ -22,7 +22,6 @@ from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.tokens import Tokens
 
 ERROR = evaluation.ERROR
-summarise = report.summarise
 
 
 def train(project: Project, params: Params, watch: Watch) -> tuple[StoredModel, list[Epoch]]:
