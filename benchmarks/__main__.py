@@ -1,8 +1,11 @@
 """Run the benchmarks: all of them, or those named."""
 
 import argparse
-from importlib import import_module
+import multiprocessing
+import sys
 from pathlib import Path
+
+from benchmarks import run
 
 BENCHMARKS = {
     "networks": "training and inference against plain PyTorch; also the GPU's test",
@@ -42,7 +45,12 @@ def main() -> None:
     options.scratch = options.scratch.absolute()
     for name in options.names or BENCHMARKS:
         print(f"\n== {name}", flush=True)
-        import_module(f"benchmarks.{name}").main(options)
+        # Each in a new process, or its peak memory would be that of an earlier one.
+        process = multiprocessing.get_context("spawn").Process(target=run, args=(name, options))
+        process.start()
+        process.join()
+        if process.exitcode:
+            sys.exit(f"The benchmark {name} failed.")
 
 
 if __name__ == "__main__":
