@@ -98,6 +98,17 @@ def test_a_file_delivered_again_adds_and_corrects_but_never_loses(station):
     assert station.labels()[times].tolist() == [1, 1.1, 1.2, 1.25, 1.4, 1.5]
 
 
+def test_a_recording_delivered_again_replaces_the_first_whatever_its_ending(station):
+    station.record(1)
+    first, second, _ = sorted((station.project.inbox / "radar").iterdir())
+    named, correction = first.rename(first.with_suffix(".NC")), second.read_bytes()
+    station.ingest()
+    named.write_bytes(correction)
+    station.ingest()
+    (stored,) = (station.site / "data/raw/radar").rglob(named.name)
+    assert stored.read_bytes() == correction
+
+
 def test_bad_files_are_set_aside_and_recordings_wait_for_late_labels(station):
     labels = station.record(2, start=pd.Timestamp("2023-01-01", tz="UTC"))
     for name in ("radar/cut.nc", "buoy/error.csv", "stray.txt"):
