@@ -12,7 +12,6 @@ from typer import Argument, Option
 
 from wavelens.errors import WavelensError
 from wavelens.files import list_files, write_csv
-from wavelens.progress import counted
 from wavelens.qartod import FAIL, SUSPECT
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def labels(
     with _workspace(given) as workspace:
         table = workspace.labels(inputs)
     write_csv(table, out)
-    print(f"Wrote {counted(len(table), 'label')} to {out}{_flagged(table.quality)}.")
+    print(f"Wrote {_counted(len(table), 'label')} to {out}{_flagged(table.quality)}.")
 
 
 @app.command()
@@ -66,7 +65,7 @@ def points(
     inputs = _inputs(paths, out, ".parquet")
     with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
         written = write_points(workspace.point_records(inputs, count, gpu), out)
-    print(f"Wrote the points of {counted(written, 'sequence')} to {out}.")
+    print(f"Wrote the points of {_counted(written, 'sequence')} to {out}.")
 
 
 @app.command()
@@ -94,7 +93,7 @@ def predict(
     for reason, count in table.reason[table.quality == FAIL].value_counts().head(3).items():
         print(f"No height for {count}: {reason}.", file=sys.stderr)
     mark = " Simulated data is behind them." if table.simulated.any() else ""
-    print(f"Wrote {counted(len(table), 'row')} to {out}{_flagged(table.quality)}.{mark}")
+    print(f"Wrote {_counted(len(table), 'row')} to {out}{_flagged(table.quality)}.{mark}")
 
 
 @app.command()
@@ -108,7 +107,7 @@ def segment(
     with _workspace({}) as workspace:
         summary = workspace.segment(scenes, out, model, pixel_size_m=pixel_size)
     mark = " The model learnt from simulated scenes." if summary.simulated.any() else ""
-    found = f"{counted(summary.crests.sum(), 'crest')} of {counted(len(summary), 'scene')}"
+    found = f"{_counted(summary.crests.sum(), 'crest')} of {_counted(len(summary), 'scene')}"
     print(f"Wrote {found} to {out}.{mark}")
 
 
@@ -158,3 +157,7 @@ def _flagged(quality: Iterable[int]) -> str:
     flags = list(quality)
     counts = {"suspect": flags.count(SUSPECT), "failed": flags.count(FAIL)}
     return "".join(f", {count} {word}" for word, count in counts.items() if count)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

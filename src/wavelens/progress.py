@@ -1,4 +1,4 @@
-"""Telling users how much is done: bars on standard error, and counts in words."""
+"""Progress of long work, on standard error."""
 
 import sys
 import time
@@ -9,10 +9,6 @@ T = TypeVar("T")
 
 BAR_INTERVAL_S = 0.1
 LOG_INTERVAL_S = 10.0
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:

@@ -25,7 +25,7 @@ from wavelens.sar.land import land_mask
 from wavelens.sar.rasters import write_geotiff
 from wavelens.sar.scene import Scene, read_scene, scene_name
 
-OUTPUTS = ("mask.tif", "probability.tif", "overlay.png", "crests.geojson")
+OUTPUTS = {"mask": "tif", "probability": "tif", "overlay": "png", "crests": "geojson"}
 SUMMARY_COLUMNS = (
     *("scene", "time", "georeferenced", "sea_km2", "sea_share", "land_share", "no_data_share"),
     *("wave_share", "packets", "crests", "crest_length_km", "simulated"),
@@ -53,8 +53,12 @@ def segment(
     return summary, faults
 
 
+def output_file(out: Path, name: str, layer: str) -> Path:
+    return out / f"{name}_{layer}.{OUTPUTS[layer]}"
+
+
 def _prepare_folder(out: Path, scenes: Sequence[Path]) -> None:
-    outputs = {(out / f"{scene_name(s)}_{ending}").resolve() for s in scenes for ending in OUTPUTS}
+    outputs = {output_file(out, scene_name(s), n).resolve() for s in scenes for n in OUTPUTS}
     for scene in scenes:
         if scene.resolve() in outputs:
             raise BadFileError(scene, "an output would replace it", "Choose another output folder")
@@ -101,14 +105,14 @@ def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> di
 
     sea = np.isfinite(contrast)
     _write_rasters(out, name, scene, mask, np.where(sea, probability, np.nan), detector.simulated)
-    write_overlay(out / f"{name}_overlay.png", contrast, mask, simulated=detector.simulated)
+    write_overlay(output_file(out, name, "overlay"), contrast, mask, simulated=detector.simulated)
     collection = {
         "type": "FeatureCollection",
         "coordinates_are": "longitude, latitude" if scene.georeference else "pixels right, down",
         "simulated": detector.simulated,
         "features": features,
     }
-    (out / f"{name}_crests.geojson").write_text(json.dumps(collection) + "\n", encoding="utf-8")
+    output_file(out, name, "crests").write_text(json.dumps(collection) + "\n", encoding="utf-8")
 
     crests, sea_px = [feature["properties"] for feature in features], int(sea.sum())
     land_share = round(abs(1 - no_data_share - sea_px / sea.size), 4)
@@ -139,4 +143,4 @@ def _write_rasters(
             size = scene.file_shape[::-1]
             pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
         no_data = {"nodata": np.nan} if layer == "probability" else {}
-        write_geotiff(out / f"{name}_{layer}.tif", pixels, profile | no_data, simulated=simulated)
+        write_geotiff(output_file(out, name, layer), pixels, profile | no_data, simulated=simulated)

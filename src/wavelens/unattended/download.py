@@ -5,7 +5,6 @@ import time
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
-from wavelens.buoy.files import MAX_BYTES
 from wavelens.cache import fingerprint
 from wavelens.files import replacing
 from wavelens.project import Project
@@ -37,6 +36,8 @@ def download_labels(project: Project, urls: tuple[str, ...], state: State) -> li
 
 def _fetch(url: str) -> bytes:
     import httpx
+
+    from wavelens.buoy.files import MAX_BYTES  # it brings pandas, which most ticks never need
 
     for pause_s in PAUSES_S:
         time.sleep(pause_s)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wavelens.pipeline.examples import label_and_split
+from wavelens.pipeline.sequences import SEQUENCE
 from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.unattended import screening
@@ -27,7 +28,7 @@ def objection_to(
 
     examples = label_and_split(recordings[~during], trusted, site.params)
     known = _usable(recordings.loc[examples.index], site)
-    known = known if known.empty else known.merge(examples[["digest", "zone", "hs"]])
+    known = known if known.empty else known.merge(examples[[*SEQUENCE, "hs"]])
     traits, known_traits = (screening.signal_traits(t.to_dict("records")) for t in (tested, known))
     signal, calibrated = screening.own_signal(traits, known_traits, np.asarray(known.get("hs", [])))
     witnesses = tested[["time"]].assign(signal=signal)

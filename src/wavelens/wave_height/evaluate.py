@@ -16,12 +16,13 @@ from wavelens.wave_height.predict import Predictor
 from wavelens.wave_height.snr import snr_heights
 
 ERROR = "RMSE (m)"
+BY_ZONE, BY_RECORDING = ["time", "zone"], ["time"]
 
 
 def against_buoy(
-    model: HeightModel, records: Sequence[Record]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Predictions by zone and by recording, beside `hs_buoy` and the baselines' heights.
+    model: HeightModel, records: Sequence[Record], *groupings: list[str]
+) -> list[pd.DataFrame]:
+    """For each grouping, the predictions beside `hs_buoy` and the baselines' heights.
 
     The records are labelled, and in order of time.
     """
@@ -39,7 +40,7 @@ def against_buoy(
         table = table.join(known.groupby(keys).mean(), keys)
         return table.assign(inside=table.hs_buoy.between(table.hs_low, table.hs_high))
 
-    return by(["time", "zone"]), by(["time"])
+    return [by(keys) for keys in groupings]
 
 
 def evaluate(
@@ -47,7 +48,7 @@ def evaluate(
 ) -> tuple[dict[str, float], list[Section]]:
     from wavelens.wave_height import figures  # matplotlib is slow to load
 
-    zones, recordings = against_buoy(model, records)
+    zones, recordings = against_buoy(model, records, BY_ZONE, BY_RECORDING)
     whole = recordings.hs.to_numpy(), recordings.hs_buoy.to_numpy()
     buoy = zones.hs_buoy.to_numpy()
     metrics = banded_height_errors(zones.hs.to_numpy(), buoy) | {
@@ -71,11 +72,11 @@ def evaluate(
 
 def score(model: HeightModel, records: Sequence[Record]) -> Scores:
     """For promotion, on those of the records that lie outside the periods that it learnt from."""
-    test, _ = against_buoy(model, records)
+    (test,) = against_buoy(model, records, BY_ZONE)
     unable = "the champion was trained for another grid" if test.empty else ""
     periods = pd.DataFrame(model.card["seen_periods"]).apply(pd.to_datetime, format="ISO8601")
     seen = pd.IntervalIndex.from_arrays(*periods.to_numpy().T, closed="both")
-    test = test[seen.get_indexer(test.time.astype(seen.left.dtype)) < 0].set_index(["time", "zone"])
+    test = test[seen.get_indexer(test.time.astype(seen.left.dtype)) < 0].set_index(BY_ZONE)
 
     def rmse(name: str, rows: pd.DataFrame, column: str) -> Measure:
         loss = (rows[column] - rows.hs_buoy) ** 2
