@@ -16,8 +16,9 @@ from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
 
 START = np.datetime64("2024-03-01T06:00:00", "ms")
-PAPER = Station(Site(), RadarSettings())
-SMALL = Station(Site(), RadarSettings(cells=64, frames=32))
+SITE = Site(antenna_height_m=50, depth_m=39)
+PAPER = Station(SITE, RadarSettings())
+SMALL = Station(SITE, RadarSettings(cells=64, frames=32))
 ROUGH = SeaState(hs=2.5, tp=8.5, direction=80, wind_direction=80)
 
 
@@ -36,8 +37,8 @@ def simulated(sea=ROUGH, zone=2, station=SMALL, seed=0, fault=""):
     return Recording(START, sea, station, (seed,), fault=fault).sequence(zone)
 
 
-def record_of(sequence, **changes):
-    return extract(replace(sequence, **changes), ExtractSettings(), Site().depth_m)
+def record_of(sequence, depth_m=SITE.depth_m, **changes):
+    return extract(replace(sequence, **changes), ExtractSettings(), depth_m)
 
 
 def dataset_of(sequence):

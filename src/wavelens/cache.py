@@ -5,10 +5,14 @@ import sqlite3
 import weakref
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from types import GenericAlias
+from typing import Any, TypeVar
 
-import msgpack
+import msgspec
+import numpy as np
 import xxhash
+
+Value = TypeVar("Value")
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -49,11 +53,17 @@ class Cache:
     def __contains__(self, key: str) -> bool:
         return self._first("SELECT 1 FROM results WHERE key = ?", key) is not None
 
-    def __getitem__(self, key: str) -> Any:
-        return msgpack.unpackb(self._first("SELECT value FROM results WHERE key = ?", key))
+    def get(self, key: str, kind: type[Value]) -> list[Value]:
+        packed = self._first("SELECT value FROM results WHERE key = ?", key)
+        values: list[Value] = msgspec.msgpack.decode(
+            packed, type=GenericAlias(list, kind), dec_hook=_unpack_array
+        )
+        return values
 
-    def __setitem__(self, key: str, value: Any) -> None:
-        self._database.execute("REPLACE INTO results VALUES (?, ?)", (key, msgpack.packb(value)))
+    def __setitem__(self, key: str, values: list[Any]) -> None:
+        """A list of plain values, arrays and dataclasses of them."""
+        packed = msgspec.msgpack.encode(values, enc_hook=_pack_array)
+        self._database.execute("REPLACE INTO results VALUES (?, ?)", (key, packed))
 
     def _file_digest(self, file: Path) -> str:
         known = bytes(file.absolute()), file_stamp(file)
@@ -69,3 +79,14 @@ class Cache:
     def _first(self, query: str, *values: object) -> Any:
         row = self._database.execute(query, values).fetchone()
         return row[0] if row else None
+
+
+def _pack_array(value: Any) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.dtype.str, value.shape, value.tobytes()
+
+
+def _unpack_array(_kind: type, packed: Any) -> object:
+    dtype, shape, data = packed
+    return np.frombuffer(data, dtype).reshape(shape)

@@ -6,7 +6,6 @@ from PIL import Image
 from real_files import real_data
 from seas import SMALL, START, read_records, record_of, simulated
 
-from wavelens.radar.extraction import points_of
 from wavelens.radar.settings import ArrayGeometry
 
 
@@ -22,9 +21,9 @@ def sequence():
 
 def assert_same(record, sequence):
     expected = record_of(sequence)
-    for key in ("time_ms", "zone", "east_m", "north_m", "frames"):
-        assert record[key] == expected[key]
-    np.testing.assert_allclose(points_of(record)[:20], points_of(expected)[:20], rtol=1e-3)
+    assert (record.time_ms, record.place) == (expected.time_ms, expected.place)
+    assert record.grid.frames == expected.grid.frames
+    np.testing.assert_allclose(record.points[:20], expected.points[:20], rtol=1e-3)
 
 
 def test_a_cube_is_read_north_row_first(sequence, tmp_path):
@@ -78,6 +77,6 @@ def test_real_frames_peak_where_their_netcdf_does():
     geometry = station(cell_size_m=2.5, rotation_time_s=0.5333)
     (frames,), _ = read_records(real_data("radar/surf_frames"), station=geometry)
     (video,), _ = read_records(real_data("radar/surf_video.nc"))
-    assert (frames["frames"], round(frames["missing_frames"] * 301)) == (301, 1)
-    periods = [2 * np.pi / points_of(each)[0, 2] for each in (frames, video)]
+    assert (frames.grid.frames, round(frames.damage.missing_frames * 301)) == (301, 1)
+    periods = [2 * np.pi / each.points[0, 2] for each in (frames, video)]
     assert periods[0] == pytest.approx(periods[1], abs=0.3)

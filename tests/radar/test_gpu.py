@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from seas import sequence_of, simulated
 
-from wavelens.radar.extraction import extract_points, points_of
+from wavelens.radar.extraction import extract_points
 from wavelens.radar.gpu import batched_points
 from wavelens.radar.settings import ExtractSettings
 from wavelens.training.devices import pick_device
@@ -24,5 +24,5 @@ def test_batches_give_the_points_of_the_plain_path_whatever_the_grid():
     batched = batched_points(sequences, settings, pick_device())
     for sequence, record in zip(sequences, batched, strict=True):
         plain = extract_points(sequence, settings)
-        assert record | {"points": b""} == plain | {"points": b""}
-        assert points_of(record)[:20] == pytest.approx(points_of(plain)[:20], rel=1e-3)
+        assert replace(record, points=None) == replace(plain, points=None)
+        assert record.points[:20] == pytest.approx(plain.points[:20], rel=1e-3)

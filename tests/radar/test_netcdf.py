@@ -6,7 +6,6 @@ import pytest
 import xarray as xr
 from seas import SMALL, START, dataset_of, read_records, record_of, simulated
 
-from wavelens.radar.extraction import points_of
 from wavelens.radar.formats import netcdf
 
 NAME = "backscatter_amplitude"
@@ -57,15 +56,15 @@ def test_every_layout_gives_the_same_record(layout, sequence, tmp_path):
     LAYOUTS[layout](dataset_of(sequence)).to_netcdf(tmp_path / "a.nc")
     (record,), faults = read_records(tmp_path)
     assert not faults
-    assert (record["time_ms"], record["zone"], record["frames"]) == (START.astype(int), 2, 32)
-    np.testing.assert_allclose(points_of(record)[:50], points_of(record_of(sequence))[:50], 1e-4)
+    assert (record.time_ms, record.zone, record.grid.frames) == (START.astype(int), 2, 32)
+    np.testing.assert_allclose(record.points[:50], record_of(sequence).points[:50], 1e-4)
 
 
 def test_the_brightest_byte_is_not_a_hole(sequence, tmp_path):
     frames = np.where(sequence.load() > 95, 255, sequence.load()).astype("u1")
     dataset_of(replace(sequence, load=lambda: frames)).to_netcdf(tmp_path / "a.nc")
     (record,), _ = read_records(tmp_path)
-    assert record["intensity_p75"] == 255
+    assert record.grey.p75 == 255
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_a_polar_plane_wave_lands_in_its_bin_at_its_true_bearing(tmp_path):
     xr.Dataset({"azimuth_correction": 12.0}).to_netcdf(path, "a", group="georeference_correction")
 
     records, _ = read_records(path, station=SMALL)
-    assert [record["zone"] for record in records] == [1, 2, 3]
+    assert [record.zone for record in records] == [1, 2, 3]
     for record in records:
-        np.testing.assert_allclose(points_of(record)[0], [kx, ky, omega, 100], rtol=0.08)
-        assert points_of(record)[1, 3] < 0.01
+        np.testing.assert_allclose(record.points[0], [kx, ky, omega, 100], rtol=0.08)
+        assert record.points[1, 3] < 0.01

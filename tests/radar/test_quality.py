@@ -6,7 +6,6 @@ from scipy import ndimage
 from seas import PAPER, record_of, sequence_of, simulated
 
 from wavelens.qartod import FAIL, PASS
-from wavelens.radar.extraction import points_of
 from wavelens.radar.quality import judge
 
 
@@ -18,7 +17,12 @@ def verdict(sequence, **changes):
 def test_a_clean_sea_passes_untouched(zone):
     record = record_of(simulated(zone=zone))
     assert judge(record).quality == PASS
-    assert record["streaked_cells"] == record["blank_frames"] == record["frozen_frames"] == 0
+    assert (
+        record.damage.streaked_cells
+        == record.damage.blank_frames
+        == record.damage.frozen_frames
+        == 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,19 +47,21 @@ def test_each_ruinous_fault_is_named(fault, words):
 def test_light_damage_is_repaired(fault):
     records = [record_of(simulated(station=PAPER, fault=each)) for each in ("", fault)]
     clean, mended = records
-    assert mended["streaked_cells"] + mended["blank_frames"] > 0
+    assert mended.damage.streaked_cells + mended.damage.blank_frames > 0
     assert judge(mended).quality == PASS
-    assert mended["intensity_spread"] == pytest.approx(clean["intensity_spread"], rel=0.03)
-    power, mended_power = (points_of(each)[:64, 3].sum() for each in records)
+    assert mended.grey.spread == pytest.approx(clean.grey.spread, rel=0.03)
+    power, mended_power = (each.points[:64, 3].sum() for each in records)
     assert mended_power == pytest.approx(power, rel=0.15)
 
 
 @pytest.mark.parametrize("shape", [(16, 32, 32), (32, 64, 48), (64, 128, 128)])
 @pytest.mark.parametrize("blur", [(0, 0, 0), (0, 3, 3), (0.7, 2, 2), (1, 4, 4), (3, 2, 2)])
-def test_noise_never_passes(shape, blur):
+@pytest.mark.parametrize("depth_m", [39, None])
+def test_noise_never_passes(shape, blur, depth_m):
     for seed in range(3):
         noise = np.random.default_rng(seed).exponential(30, shape).astype("f4")
-        assert verdict(sequence_of(ndimage.gaussian_filter(noise, blur))).quality == FAIL
+        blurred = sequence_of(ndimage.gaussian_filter(noise, blur))
+        assert verdict(blurred, depth_m=depth_m).quality == FAIL
 
 
 @pytest.mark.parametrize("value", [0, 255, np.nan, np.inf])
@@ -70,9 +76,9 @@ def test_holes_are_filled_and_a_blank_sector_is_tolerated():
     frames[np.random.default_rng(0).random(frames.shape) < 0.01] = np.nan
     record = record_of(sequence, load=lambda: frames)
     assert judge(record).quality == PASS
-    assert record["intensity_mean"] == pytest.approx(sequence.load().mean(), rel=0.02)
-    peak = points_of(record)[0, :3].tolist()
-    assert peak in points_of(record_of(sequence))[:5, :3].tolist()
+    assert record.grey.mean == pytest.approx(sequence.load().mean(), rel=0.02)
+    peak = record.points[0, :3].tolist()
+    assert peak in record_of(sequence).points[:5, :3].tolist()
 
 
 def test_a_moving_platform_and_a_short_sequence_get_no_height():

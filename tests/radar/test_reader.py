@@ -64,7 +64,7 @@ def test_any_damage_gives_finite_points_or_a_fault(samples, name, place, junk, c
     finally:
         path.write_bytes(whole)
     assert records or faults
-    assert all(np.isfinite(np.frombuffer(each["points"], "f4")).all() for each in records)
+    assert all(np.isfinite(each.points).all() for each in records)
 
 
 def test_only_new_content_is_extracted(tmp_path):

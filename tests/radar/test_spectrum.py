@@ -5,17 +5,16 @@ from hypothesis import strategies as st
 from real_files import real_data
 from seas import START, plane_wave, read_records, record_of, sequence_of
 
-from wavelens.radar.extraction import points_of
 from wavelens.radar.sequence import ImageSequence
 from wavelens.radar.spectrum import compute_spectrum
-from wavelens.wave_height.features import ranked_points
+from wavelens.wave_height.features import ZoneView
 
 Y, X, SECONDS = 1500 + 5.0 * np.arange(48), -300 + 8.0 * np.arange(81), 1.5 * np.arange(40)
 KX, KY, OMEGA = 2 * np.pi / (81 * 8), 2 * np.pi / (48 * 5), 2 * np.pi / 60
 
 
 def strongest(frames, seconds):
-    return points_of(record_of(ImageSequence(START, seconds, Y, X, lambda: frames)))
+    return record_of(ImageSequence(START, seconds, Y, X, lambda: frames)).points
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -60,10 +59,10 @@ def test_slow_drift_is_kept_apart_from_the_waves():
     frames = plane_wave(5 * KX, 0, 8 * OMEGA, SECONDS, Y, X)
     frames += 50 * np.cos(OMEGA * SECONDS)[:, None, None]
     record = record_of(ImageSequence(START, SECONDS, Y, X, lambda: frames))
-    assert ranked_points(record, 2, with_slow=False)[0, 2] == pytest.approx(8 * OMEGA)
-    assert ranked_points(record, 2, with_slow=True)[:, 2] == pytest.approx([OMEGA, 8 * OMEGA])
+    assert ZoneView.of(record, "raw", 2).points[0, 2] == pytest.approx(8 * OMEGA)
+    assert ZoneView.of(record, "all", 2).points[:, 2] == pytest.approx([OMEGA, 8 * OMEGA])
 
 
 def test_real_surf_peaks_at_six_seconds():
     (record,), _ = read_records(real_data("radar/surf_video.nc"))
-    assert 5.5 < 2 * np.pi / points_of(record)[0, 2] < 6.5
+    assert 5.5 < 2 * np.pi / record.points[0, 2] < 6.5

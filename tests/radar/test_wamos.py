@@ -14,7 +14,6 @@ from wavelens.cache import Cache
 from wavelens.files import list_files
 from wavelens.radar.archive import Archive
 from wavelens.radar.dispersion import intrinsic_frequency
-from wavelens.radar.extraction import points_of
 from wavelens.radar.formats.source import Station
 from wavelens.radar.formats.stream import Frame, cut_recordings
 from wavelens.radar.reader import read_sequences
@@ -59,11 +58,11 @@ def pol(turns, marks="counter", table=True, **changes):
 
 
 def assert_holds_the_wave(records):
-    assert [(each["time_ms"], each["zone"]) for each in records] == [
+    assert [(each.time_ms, each.zone) for each in records] == [
         (START.astype(int), z) for z in ZONES
     ]
     for record in records:
-        np.testing.assert_allclose(points_of(record)[0], [*WAVE, 400**2 / 4], rtol=0.2)
+        np.testing.assert_allclose(record.points[0], [*WAVE, 400**2 / 4], rtol=0.2)
 
 
 @pytest.mark.parametrize("marks", ["counter", "toggle", "pulse"])
@@ -79,7 +78,7 @@ def test_one_frame_a_file_with_any_compression_and_a_frame_lost(tmp_path):
     records, faults = read_records(tmp_path, station=STATION)
     assert not faults
     assert_holds_the_wave(records)
-    assert records[0]["missing_frames"] == 1 / 16
+    assert records[0].damage.missing_frames == 1 / 16
 
 
 def test_a_file_cut_short_costs_only_its_own_frame(tmp_path):

@@ -7,10 +7,10 @@ from seas import PAPER, ROUGH, plane_wave, read_records, record_of, sequence_of,
 
 from wavelens.radar.current import combine_currents
 from wavelens.radar.dispersion import intrinsic_frequency, wavenumber
-from wavelens.radar.extraction import current_of, shell_of
 from wavelens.radar.sequence import centred_axis
 from wavelens.radar.settings import Site
-from wavelens.radar.waves import WaveSpectrum
+from wavelens.radar.wave_spectrum import WaveSpectrum
+from wavelens.radar.waves import classical_shares
 
 
 def one_wave(cycles_east, cycles_north, current=(0, 0)):
@@ -33,8 +33,8 @@ def test_wavenumber_inverts_the_dispersion_relation(depth_m):
 )
 def test_a_wave_keeps_its_power_period_and_direction_even_when_aliased(east, north, from_deg):
     record, period_s = one_wave(east, north)
-    tp, direction = WaveSpectrum.of([record], 39).peak()
-    assert shell_of(record)[0].sum() == pytest.approx(20**2 / 4, rel=0.25)
+    tp, direction = WaveSpectrum(classical_shares([record])).peak()
+    assert record.waves.shell[0].sum() == pytest.approx(1 / 2, rel=0.25)  # half of a unit variance
     assert (tp, direction) == (pytest.approx(period_s, rel=0.05), pytest.approx(from_deg, abs=5))
 
 
@@ -42,22 +42,22 @@ def test_a_wave_keeps_its_power_period_and_direction_even_when_aliased(east, nor
 def test_three_zones_recover_the_sea_state(speed, toward):
     sea = replace(ROUGH, current_speed=speed, current_direction=toward)
     zones = [record_of(simulated(sea, zone, PAPER)) for zone in (1, 2, 3)]
-    current = combine_currents([current_of(zone) for zone in zones])
+    current = combine_currents([zone.current for zone in zones])
     assert current.speed_and_direction == (
         pytest.approx(speed, abs=0.04),
         pytest.approx(toward, abs=5),
     )
-    assert WaveSpectrum.of(zones, 39).peak() == (
+    assert WaveSpectrum(classical_shares(zones)).peak() == (
         pytest.approx(8.5, abs=0.5),
         pytest.approx(80, abs=8),
     )
 
 
 def test_waves_from_one_side_leave_the_current_across_them_unknown():
-    assert current_of(one_wave(6, 0, current=(0.5, 0.5))[0]).uncertainty_m_s > 1
+    assert one_wave(6, 0, current=(0.5, 0.5))[0].current.uncertainty_m_s > 1
 
 
 def test_real_surf_has_its_known_period():
     station = replace(PAPER, site=Site(depth_m=3.75))
     records, _ = read_records(real_data("radar/surf_video.nc"), station=station)
-    assert 5.5 <= WaveSpectrum.of(records, 3.75).peak()[0] <= 6.5
+    assert 5.5 <= WaveSpectrum(classical_shares(records)).peak()[0] <= 6.5

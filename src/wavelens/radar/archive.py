@@ -5,18 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
-from wavelens.radar.extraction import RECORD_VERSION, Record, describe, extract, extract_points
+from wavelens.radar.extraction import describe, extract, extract_points
 from wavelens.radar.formats.source import Source, Station, reading
 from wavelens.radar.formats.stream import Frame, cut_recordings
 from wavelens.radar.reader import format_of, read_sequences
+from wavelens.radar.record import RECORD_VERSION, Header, PointRecord, Record
 from wavelens.radar.sequence import ImageSequence
 from wavelens.radar.settings import ExtractSettings
+
+Kept = TypeVar("Kept", bound=Header)
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -54,28 +58,28 @@ class Archive:
         streamed = [source for source in sources if source.format == "wamos"]
         return [source for source in sources if source.format != "wamos"], streamed
 
-    def describe(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Record]]:
+    def describe(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Header]]:
         """A record per sequence, without reading the images."""
-        return self._records(sources, describe, None, "Indexing")
+        return self._records(sources, describe, Header, None, "Indexing")
 
     def extract(
         self, sources: Sequence[Source], settings: ExtractSettings
     ) -> Iterator[tuple[Source, Record]]:
         """A whole record per sequence, with its `file` and `digest`."""
         work = partial(extract, settings=settings, depth_m=self.station.site.depth_m)
-        return self._records(sources, work, settings, "Extracting")
+        return self._records(sources, work, Record, settings, "Extracting")
 
     def extract_in_time_order(
         self, sources: Sequence[Source], settings: ExtractSettings
     ) -> Iterator[Record]:
         """Records wait in the cache, not in memory, until the times of all are known."""
-        starts = {source: each["time_ms"] or 0 for source, each in self.extract(sources, settings)}
+        starts = {source: each.time_ms or 0 for source, each in self.extract(sources, settings)}
         return (each for _, each in self.extract(sorted(starts, key=starts.__getitem__), settings))
 
-    def points(self, sources: Sequence[Source], settings: ExtractSettings) -> Iterator[Record]:
+    def points(self, sources: Sequence[Source], settings: ExtractSettings) -> Iterator[PointRecord]:
         """A record per sequence, with only its strongest points."""
         work = partial(extract_points, settings=settings)
-        records = self._records(sources, work, ("points", settings), "Extracting")
+        records = self._records(sources, work, PointRecord, ("points", settings), "Extracting")
         return (record for _, record in records)
 
     def sequences(self, sources: Sequence[Source]) -> Iterator[ImageSequence]:
@@ -88,32 +92,37 @@ class Archive:
                 yield from loaded
 
     def frames(self, streamed: Sequence[Source]) -> list[Frame]:
+        listings = self._cached(
+            streamed, _list_frames, tuple[int, float, str], "frames", "Listing frames"
+        )
         return [
             Frame(time_ms, rotation_time_s, settings, file.path)
-            for file, _, listed in self._cached(streamed, _list_frames, "frames", "Listing frames")
+            for file, _, listed in listings
             for time_ms, rotation_time_s, settings in listed
         ]
 
     def _records(
         self,
         sources: Sequence[Source],
-        work: Callable[[ImageSequence], Record],
+        work: Callable[[ImageSequence], Kept],
+        kind: type[Kept],
         settings: object,
         description: str,
-    ) -> Iterator[tuple[Source, Record]]:
+    ) -> Iterator[tuple[Source, Kept]]:
         read = partial(_each_sequence, station=self.station, work=work)
         recipe = self.station, settings
-        for source, digest, records in self._cached(sources, read, recipe, description):
+        for source, digest, records in self._cached(sources, read, kind, recipe, description):
             for record in records:
-                yield source, {"file": str(source.path), "digest": digest, **record}
+                yield source, replace(record, file=str(source.path), digest=digest)
 
     def _cached(
         self,
         sources: Sequence[Source],
-        read: Callable[[Source], Any],
+        read: Callable[[Source], list[Item]],
+        kind: type[Item],
         recipe: object,
         description: str,
-    ) -> Iterator[tuple[Source, str, Any]]:
+    ) -> Iterator[tuple[Source, str, list[Item]]]:
         """Each good source with its digest and what `read` makes of it under this recipe."""
         prefix = fingerprint(RECORD_VERSION, recipe)
         digests = {source: digest for source in sources if (digest := self._digest(source))}
@@ -121,7 +130,7 @@ class Archive:
         self.computed += len(new)
         results = parallel_map(partial(_or_fault, read), list(new), description)
         for source, digest in digests.items():
-            result = next(results) if source in new else self.cache[prefix + digest]
+            result = next(results) if source in new else self.cache.get(prefix + digest, kind)
             if isinstance(result, Fault):
                 self.faults.append(result)
                 continue

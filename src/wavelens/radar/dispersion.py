@@ -14,12 +14,12 @@ FASTEST_CURRENT_M_S = 3.0
 
 _speeds = np.arange(-FASTEST_CURRENT_M_S, FASTEST_CURRENT_M_S + 0.01, 0.25, dtype=np.float32)
 _square = np.stack(np.meshgrid(_speeds, _speeds), axis=-1).reshape(-1, 2)
-_CURRENTS = _square[np.hypot(*_square.T) <= FASTEST_CURRENT_M_S]
+CURRENTS = _square[np.hypot(*_square.T) <= FASTEST_CURRENT_M_S]
 # A spectrum that cannot tell currents apart is given the mildest.
-_HANDICAP = 0.01 * np.square(_CURRENTS).sum(axis=1)
+CURRENT_HANDICAP = 0.01 * np.square(CURRENTS).sum(axis=1)
 
 
-def intrinsic_frequency(k: Array, depth_m: float) -> Array:
+def intrinsic_frequency(k: Array, depth_m: float | Array) -> Array:
     """omega^2 = g k tanh(k h), in rad/s."""
     omega: Array = np.sqrt(GRAVITY_M_S2 * k * np.tanh(k * depth_m))
     return omega
@@ -79,11 +79,11 @@ def fit_shell(points: Array, grid: Grid, depth_m: float) -> ShellFit:
 
     k = np.hypot(points[:, 0], points[:, 1])
     thickness = shell_thickness(k, grid, depth_m)
-    offsets = np.abs(shell_offset(points, grid, depth_m, _CURRENTS)) / thickness
-    best = np.argmax(np.maximum(1 - offsets**2 / 2, 0) @ weights - _HANDICAP)
+    offsets = np.abs(shell_offset(points, grid, depth_m, CURRENTS)) / thickness
+    best = np.argmax(np.maximum(1 - offsets**2 / 2, 0) @ weights - CURRENT_HANDICAP)
 
     on_shell = ((offsets[best] < 1) & (k > 0)) @ weights
     # Noise lands on the shell too, and the best of many currents beats its average by 3 sigma.
     chance = min(2 * thickness @ weights * grid.rotation_time_s / np.pi, 0.9)
     chance = min(chance + 3 * np.sqrt(chance * (1 - chance) / len(points)), 0.99)
-    return ShellFit(_CURRENTS[best], float((on_shell - chance) / (1 - chance)))
+    return ShellFit(CURRENTS[best], float((on_shell - chance) / (1 - chance)))

@@ -1,131 +1,118 @@
-"""From a sequence to one small record: the only path, in training and in prediction alike.
-
-A record is a flat dictionary of plain values, so that it can be cached and put in a table.
-"""
-
-import math
-from collections.abc import Mapping
-from typing import Any
+"""From a sequence to one small record: the only path, in training and in prediction alike."""
 
 import numpy as np
 
 from wavelens.arrays import Array
 from wavelens.radar.current import Current, refine_current
-from wavelens.radar.dispersion import fit_shell
-from wavelens.radar.repair import Repaired, repair
-from wavelens.radar.sequence import ImageSequence
+from wavelens.radar.depth import DEEPEST_M, Depth, fit_depth_and_current
+from wavelens.radar.dispersion import fit_shell, shell_offset, shell_thickness
+from wavelens.radar.grey_scale import GreyScale, equalise
+from wavelens.radar.record import Header, PointRecord, Record, Waves
+from wavelens.radar.repair import repair
+from wavelens.radar.sequence import Grid, ImageSequence
 from wavelens.radar.settings import ExtractSettings
-from wavelens.radar.shell import SHAPE, filter_shell
-from wavelens.radar.spectrum import POINT_COLUMNS, Spectrum, compute_spectrum
+from wavelens.radar.shadows import SCALES_CELLS, WaveModes, halved, measure_shadows
+from wavelens.radar.shell import filter_shell
+from wavelens.radar.spectrum import Spectrum, compute_spectrum
 
-Record = dict[str, Any]
-
-# Raise this whenever a record gains a value or one changes: it retires cached ones.
-RECORD_VERSION = 2
-INTENSITY_PERCENTILES = (5, 25, 75)
-SKEWNESS_CELLS = (1, 2, 4)
+FITTED_POINTS = 512
+SAMPLES_PER_MODE = 256  # the wave signal is made of the same share of any zone's bins
 SKEWNESS_FRAMES = 16
-NOISE_STRIDE = 61  # a prime, so that the sampled bins spread over every axis
+# The filter is far thicker than the steps between these, and its tables are kept for each.
+FILTER_DEPTHS_M = np.r_[np.geomspace(1, 30, 45), 34, 39, 46, 56, 72, 110, 400]
 
 
-def describe(sequence: ImageSequence) -> Record:
-    """What is known without reading the images."""
+def describe(sequence: ImageSequence) -> Header:
     start = sequence.start.astype("M8[ms]")
-    return {
-        "time_ms": None if np.isnat(start) else int(start.view("i8")),
-        "zone": sequence.zone,
-        "simulated": sequence.simulated,
-        "moving": sequence.moving,
-        **vars(sequence.grid),
-    }
+    return Header(
+        time_ms=None if np.isnat(start) else int(start.view("i8")),
+        zone=int(sequence.zone),
+        simulated=sequence.simulated,
+        moving=sequence.moving,
+        grid=sequence.grid,
+    )
 
 
-def extract_points(sequence: ImageSequence, settings: ExtractSettings) -> Record:
+def extract_points(sequence: ImageSequence, settings: ExtractSettings) -> PointRecord:
     """The strongest points alone."""
-    _, _, waves = _transform(sequence, settings)
-    return {**describe(sequence), "points": waves.strongest(settings.points).tobytes()}
+    repaired = repair(sequence.load(), sequence.seconds, sequence.grid)
+    spectrum = compute_spectrum(repaired.frames, repaired.seconds, sequence.grid)
+    points = spectrum.split(settings.min_omega_rad_s)[1].strongest(settings.points)
+    return PointRecord(**vars(describe(sequence)), points=points)
 
 
-def extract(sequence: ImageSequence, settings: ExtractSettings, depth_m: float) -> Record:
-    """The strongest points, what the points alone would discard, and the damage found."""
-    repaired, slow, waves = _transform(sequence, settings)
-    points, grid = waves.strongest(settings.points), sequence.grid
+def extract(sequence: ImageSequence, settings: ExtractSettings, depth_m: float | None) -> Record:
+    """The strongest points, what the points alone would discard, and the damage found.
 
+    `depth_m` is the site's stated depth, if it has one.
+    """
+    grid = sequence.grid
+    repaired = repair(sequence.load(), sequence.seconds, grid)
+    spectrum = compute_spectrum(repaired.frames, repaired.seconds, grid)
+    slow, fast = spectrum.split(settings.min_omega_rad_s)
+    points, noise_power = fast.strongest(settings.points), fast.noise_power()
     # The paper ranks slow changes too. Keeping those that would rank spares it a second FFT.
     slow_points = slow.strongest(settings.points)
     if len(points) == settings.points:
         slow_points = slow_points[slow_points[:, 3] > points[-1, 3]]
-    fit, noise_power = fit_shell(points, grid, depth_m), _noise_power(waves)
-    current = refine_current(points, noise_power, grid, depth_m, fit.current)
-    return {
-        **describe(sequence),
-        **repaired.damage,
-        **_intensity_context(repaired.sample),
-        **_texture_context(repaired.frames),
-        "noise_power": noise_power,
-        "shell_share": fit.share,
-        "current": np.vstack([current.velocity, current.covariance]).tobytes(),
-        "shell": filter_shell(waves, grid, depth_m, current.velocity).tobytes(),
-        "points": points.tobytes(),
-        "slow_points": slow_points.tobytes(),
-    }
+
+    images = equalise(repaired.frames)
+    if settings.equalise:
+        spectrum = compute_spectrum(images.scores, repaired.seconds, grid)
+        slow, fast = spectrum.split(settings.min_omega_rad_s)
+    mode_count, wave_noise = spectrum.samples // SAMPLES_PER_MODE, fast.noise_power()
+    bins = fast.strongest_bins(max(mode_count, FITTED_POINTS))
+    in_whole_spectrum = bins[:, :FITTED_POINTS] + [[len(slow.omega)], [0], [0]]
+    reassigned, background = spectrum.reassigned_points(in_whole_spectrum)
+
+    if settings.fit_depth:
+        depth, current = fit_depth_and_current(reassigned, background, grid, depth_m)
+        filter_depth_m = float(
+            FILTER_DEPTHS_M[np.abs(np.log(FILTER_DEPTHS_M / depth.best_m)).argmin()]
+        )
+        fit = fit_shell(points, grid, depth.best_m)
+    else:
+        filter_depth_m = depth_m or DEEPEST_M
+        depth, fit = Depth(filter_depth_m, depth_m), fit_shell(points, grid, filter_depth_m)
+        current = refine_current(points, noise_power, grid, filter_depth_m, fit.current)
+
+    modes = _modes_on_shell(fast, bins[:, :mode_count], wave_noise, grid, depth, current)
+    shell = filter_shell(fast, grid, filter_depth_m, current.velocity)
+    return Record(
+        **vars(describe(sequence)),
+        points=points,
+        damage=repaired.damage,
+        grey=GreyScale.of(repaired.sample),
+        skewness=_skewness(repaired.frames),
+        slow_points=slow_points,
+        noise_power=noise_power,
+        shell_share=fit.share,
+        depth=depth,
+        current=current,
+        waves=Waves(reassigned, wave_noise, shell),
+        shadows=measure_shadows(images, modes, repaired.seconds, grid),
+    )
 
 
-def points_of(record: Mapping[str, Any], column: str = "points") -> Array:
-    """(n, 4) rows of kx, ky, omega and power, strongest first."""
-    return np.frombuffer(record[column], np.float32).reshape(-1, len(POINT_COLUMNS))
+def _modes_on_shell(
+    spectrum: Spectrum, bins: Array, noise_power: float, grid: Grid, depth: Depth, current: Current
+) -> WaveModes:
+    """Each is damped by as much as may be noise, as a Wiener filter does."""
+    points = spectrum.points(bins)
+    offset = shell_offset(points, grid, depth.best_m, current.velocity)
+    thickness = shell_thickness(np.hypot(points[:, 0], points[:, 1]), grid, depth.best_m)
+    kept = (np.abs(offset) < 1.5 * thickness) & (points[:, 3] > 6 * noise_power)
+    bins, points = bins[:, kept], points[kept]
+    gain = 1 - 6 * noise_power / points[:, 3]
+    return WaveModes(bins, points, spectrum.modes[tuple(bins)] * gain)
 
 
-def shell_of(record: Record) -> Array:
-    """What `filter_shell` gave."""
-    return np.frombuffer(record["shell"], np.float32).reshape(3, *SHAPE)
-
-
-def current_of(record: Record) -> Current:
-    values = np.frombuffer(record["current"]).reshape(3, 2)
-    return Current(values[0], values[1:])
-
-
-def look_rad(record: Record) -> float:
-    """The zone's bearing from the antenna."""
-    return math.atan2(record["east_m"], record["north_m"])
-
-
-def _transform(
-    sequence: ImageSequence, settings: ExtractSettings
-) -> tuple[Repaired, Spectrum, Spectrum]:
-    """The repaired images, the spectrum of their slow changes, and that of the rest."""
-    repaired = repair(sequence.load(), sequence.seconds, sequence.grid)
-    spectrum = compute_spectrum(repaired.frames, repaired.seconds, sequence.grid)
-    return repaired, *spectrum.split(settings.min_omega_rad_s)
-
-
-def _intensity_context(sample: Array) -> dict[str, float]:
-    """Higher waves cast more shadow, which shows in the spread of the intensities."""
-    ranked = np.sort(sample.astype(np.float32), axis=None)
-    context = {f"intensity_p{p:02}": ranked[len(ranked) * p // 100] for p in INTENSITY_PERCENTILES}
-    context |= {"intensity_mean": ranked.mean(), "intensity_spread": ranked.std()}
-    return {name: float(value) for name, value in context.items()}
-
-
-def _texture_context(frames: Array) -> dict[str, float]:
-    """Shadows are dark patches, and speckle dark dots. Averaging over cells tells them apart."""
+def _skewness(frames: Array) -> Array:
     some = frames[:: max(len(frames) // SKEWNESS_FRAMES, 1)].astype(np.float32)
-    changes, context = some - some.mean(axis=0), {}
-    for cells in SKEWNESS_CELLS:
-        if cells > 1:
-            changes = changes[:, :-1:2] + changes[:, 1::2]
-            changes = changes[:, :, :-1:2] + changes[:, :, 1::2]
+    changes, skewness = some - some.mean(axis=0), []
+    for cells in SCALES_CELLS:
+        changes = halved(changes) if cells > 1 else changes
         flat = changes.ravel() / (np.abs(changes).max() or 1)
         squares = flat * flat
-        skewness = float(squares @ flat) / flat.size / (float(squares.mean()) ** 1.5 or 1)
-        context[f"skewness_{cells}"] = skewness
-    return context
-
-
-def _noise_power(waves: Spectrum) -> float:
-    """The median bin's: waves fill too few to move it."""
-    thinned = waves.amplitude.ravel()[::NOISE_STRIDE]
-    if not thinned.size:
-        return 0.0
-    return float(waves.power(np.partition(thinned, len(thinned) // 2)[len(thinned) // 2]))
+        skewness.append(float(squares @ flat) / flat.size / (float(squares.mean()) ** 1.5 or 1))
+    return np.array(skewness)

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from wavelens.arrays import Array
-from wavelens.radar.extraction import Record, describe, extract_points
+from wavelens.radar.extraction import describe, extract_points
+from wavelens.radar.record import Header, PointRecord
 from wavelens.radar.repair import repair
 from wavelens.radar.sequence import Grid, ImageSequence
 from wavelens.radar.settings import ExtractSettings
@@ -41,10 +42,10 @@ def strongest_points(frames: Tensor, grid: Grid, settings: ExtractSettings) -> T
 
 def batched_points(
     sequences: Iterable[ImageSequence], settings: ExtractSettings, device: torch.device
-) -> Iterator[Record]:
+) -> Iterator[PointRecord]:
     """The records of `extract_points`. Repairs stay on the host, as do unevenly timed frames."""
 
-    def prepared() -> Iterator[tuple[Grid | None, Record, Array]]:
+    def prepared() -> Iterator[tuple[Grid | None, Header, Array]]:
         for sequence in sequences:
             repaired, grid = repair(sequence.load(), sequence.seconds, sequence.grid), sequence.grid
             if is_even(repaired.seconds, grid) and frequencies(grid)[-1] > settings.min_omega_rad_s:
@@ -55,11 +56,11 @@ def batched_points(
 
     for grid, alike in groupby(prepared(), lambda each: each[0]):
         if grid is None:
-            yield from (record for _, record, _ in alike)
+            yield from (record for _, record, _ in alike if isinstance(record, PointRecord))
             continue
         at_once = SAMPLES_AT_ONCE // (grid.frames * grid.ny * grid.nx) or 1
         while batch := list(islice(alike, at_once)):
             frames = torch.from_numpy(np.stack([frames for *_, frames in batch])).to(device)
             clouds = strongest_points(frames, grid, settings).cpu().numpy()
-            for (_, record, _), cloud in zip(batch, clouds, strict=True):
-                yield record | {"points": cloud.tobytes()}
+            for (_, header, _), cloud in zip(batch, clouds, strict=True):
+                yield PointRecord(**vars(header), points=cloud)

@@ -11,14 +11,16 @@ from matplotlib.figure import Figure
 from wavelens.arrays import Array
 from wavelens.files import replacing
 from wavelens.radar.dispersion import aliased, intrinsic_frequency
-from wavelens.radar.extraction import Record, extract, points_of
+from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Source, Station
 from wavelens.radar.quality import judge
 from wavelens.radar.reader import read_sequences
+from wavelens.radar.record import Record
 from wavelens.radar.sequence import Grid, ImageSequence
 from wavelens.radar.settings import ExtractSettings
 
 SHOWN_POINTS = 256
+DEEP_M = 80
 
 
 def draw(
@@ -37,7 +39,7 @@ def draw(
     columns = figure.subplots(2, len(panels), squeeze=False).T
     for (image, spectrum), (sequence, frame, record) in zip(columns, panels, strict=True):
         _draw_frame(image, sequence, frame)
-        _draw_points(spectrum, points_of(record)[:SHOWN_POINTS], sequence, depth_m)
+        _draw_points(spectrum, record.points[:SHOWN_POINTS], sequence, record.depth.best_m)
         reason = judge(record).reason or "passes the quality checks"
         spectrum.set_title(textwrap.fill(reason, 60), fontsize="small")
     start = "Undated" if np.isnat(sequence.start) else f"{sequence.start} UTC"
@@ -57,7 +59,11 @@ def draw_shell(axes: Axes, grid: Grid, depth_m: float) -> None:
     """Frequency against wavenumber in still water, dashed where it is aliased."""
     k, nyquist = np.linspace(0, np.pi / grid.dx_m, 400), np.pi / grid.rotation_time_s
     for order, colour, name in (
-        (1, "tab:orange", f"Waves in {depth_m:g} m"),
+        (
+            1,
+            "tab:orange",
+            f"Waves in {depth_m:.3g} m" if depth_m < DEEP_M else "Waves in deep water",
+        ),
         (2, "0.6", "Harmonic"),
     ):
         omega = order * intrinsic_frequency(k / order, depth_m)

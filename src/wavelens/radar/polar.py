@@ -22,7 +22,7 @@ class PolarGrid:
     first_range_m: float
     range_step_m: float
     samples: int
-    antenna_height_m: float
+    antenna_height_m: float  # where it is unknown, 0: slant range is then taken for ground range
 
     @property
     def bearings_deg(self) -> Array:
@@ -85,7 +85,7 @@ def resampler(polar: PolarGrid, zone: Zone, cells: int, cell_size_m: float) -> R
             unseen |= (sample < 0) | (sample > polar.samples - 1)
             unseen |= (ray > polar.rays - 1) & (not polar.is_full_circle)
             weights += bilinear(ray, sample, (polar.rays, polar.samples)) / np.float32(probes**2)
-    needed = np.unique(weights.indices)
+    needed = np.flatnonzero(np.bincount(weights.indices))
     return Resampler(needed, weights[:, needed], unseen, cells)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.dispersion import FITTED_POINTS
-from wavelens.radar.extraction import Record, points_of
+from wavelens.radar.record import Header, Record
 
 FEWEST_FRAMES = 16
 
@@ -18,6 +18,7 @@ DRIFT_TO_WAVES = (2.5, 5.0)
 OFF_SHELL = (0.75, 0.85)
 # Noise that lingers from turn to turn gathers where the shell meets the frequency cut-off.
 LINGERING_DRIFT, LINGERING_OFF_SHELL = 1.2, (0.3, 0.45)
+SHOAL_M = 12.0  # a shell that is free to be shallower than this can be fitted to such noise
 
 # These choose only the words.
 NOISE_PEAK = 3.0  # the strongest points of mere noise stand this far above the 256th
@@ -30,14 +31,14 @@ class Verdict:
     reason: str
 
 
-def unfit_for_height(record: Record) -> str:
+def unfit_for_height(record: Header) -> str:
     """Why no model could give a height, whatever the images show; empty if one could."""
     reasons = []
-    if record["moving"]:
+    if record.moving:
         reasons.append("the platform is moving, which shifts the spectrum and the shadows")
-    if record["frames"] < FEWEST_FRAMES:
+    if record.grid.frames < FEWEST_FRAMES:
         reasons.append(
-            f"{record['frames']} frames are too few for a wave height (at least {FEWEST_FRAMES})"
+            f"{record.grid.frames} frames are too few for a wave height (at least {FEWEST_FRAMES})"
         )
     return "; ".join(reasons)
 
@@ -51,38 +52,50 @@ def judge(record: Record) -> Verdict:
             return Verdict(FAIL, reason)  # the later checks would only see its consequences
         if value > suspect:
             reasons.append(reason)
+    if objection := record.depth.objection():
+        reasons.append(objection)
     return Verdict(SUSPECT if reasons else PASS, "; ".join(reasons))
 
 
 def _measures(record: Record) -> Iterator[tuple[float, tuple[float, float], str]]:
-    if record["blank_frames"] == 1:
+    damage = record.damage
+    if damage.blank_frames == 1:
         reason = "it is all blank: nothing was recorded, or radar.zones misses the scan"
         yield 1, BLIND_CELLS, reason
-    losses = {kind: record[f"{kind}_frames"] for kind in ("missing", "blank", "frozen")}
+    losses = {
+        "missing": damage.missing_frames,
+        "blank": damage.blank_frames,
+        "frozen": damage.frozen_frames,
+    }
     lost = sum(losses.values())
     kinds = " or ".join(kind for kind, share in losses.items() if share)
     yield lost, LOST_FRAMES, f"{lost:.0%} of the frames are {kinds}"
-    for name, limits, words in (
-        ("blind_cells", BLIND_CELLS, "of the zone is blank or outside the scan"),
-        ("saturated_cells", SATURATED_CELLS, "of the samples are saturated"),
-        ("streaked_cells", STREAKED_CELLS, "of the samples are hit by interference"),
+    for share, limits, words in (
+        (damage.blind_cells, BLIND_CELLS, "of the zone is blank or outside the scan"),
+        (damage.saturated_cells, SATURATED_CELLS, "of the samples are saturated"),
+        (damage.streaked_cells, STREAKED_CELLS, "of the samples are hit by interference"),
     ):
-        yield record[name], limits, f"{record[name]:.0%} {words}"
+        yield share, limits, f"{share:.0%} {words}"
 
-    points, slow = points_of(record), points_of(record, "slow_points")
+    points, slow = record.points, record.slow_points
     if not points[:, 3].any():
         yield 1, OFF_SHELL, "no wave signal: nothing moves"
         return
     patterned = slow[slow[:, :2].any(axis=1)]  # the whole image brightening is harmless
     drift = patterned[:FITTED_POINTS, 3].sum() / points[:FITTED_POINTS, 3].sum()
-    interquartile = record["intensity_p75"] - record["intensity_p25"]
-    compact = record["intensity_spread"] > TARGET_SPREAD * interquartile
+    interquartile = record.grey.p75 - record.grey.p25
+    compact = record.grey.spread > TARGET_SPREAD * interquartile
     culprit = "moving targets" if compact else "rain"
     yield drift, DRIFT_TO_WAVES, f"drifting echoes outweigh the waves, probably {culprit}"
 
-    off_shell = 1 - record["shell_share"]
+    off_shell = 1 - record.shell_share
     if points[:8, 3].mean() < NOISE_PEAK * points[:256, 3].min():
         reason = "little or no wave signal: calm, too little wind, or rain"
     else:
-        reason = "too little energy on the dispersion shell: interference, or a wrong depth"
-    yield off_shell, LINGERING_OFF_SHELL if drift > LINGERING_DRIFT else OFF_SHELL, reason
+        reason = (
+            "too little energy on the dispersion shell: interference, or echoes other than waves"
+        )
+    depth = record.depth
+    free_shoal = depth.measured_m < SHOAL_M and (depth.stated_m is None or depth.objection())
+    may_linger = drift > LINGERING_DRIFT or free_shoal
+    yield off_shell, LINGERING_OFF_SHELL if may_linger else OFF_SHELL, reason

@@ -14,11 +14,23 @@ STREAK_SIGMAS = 5.0
 
 
 @dataclass(frozen=True)
+class Damage:
+    """Shares of the frames, or of the cells."""
+
+    missing_frames: float
+    blank_frames: float
+    frozen_frames: float
+    streaked_cells: float
+    saturated_cells: float
+    blind_cells: float
+
+
+@dataclass(frozen=True)
 class Repaired:
     frames: Array  # finite, without the blank and frozen ones
     seconds: Array
     sample: Array  # (time, cell) of a thin lattice of the cells that see the sea
-    damage: dict[str, float]  # shares of the frames, or of the cells
+    damage: Damage
 
 
 def repair(frames: Array, seconds: Array, grid: Grid) -> Repaired:
@@ -36,16 +48,15 @@ def repair(frames: Array, seconds: Array, grid: Grid) -> Repaired:
     sample = _lattice(frames)
     saturated = sample == sample.max()
     live = sample.min(axis=0) < sample.max(axis=0)
-    damage = {
-        "missing_frames": 1 - len(good) / grid.frames,
-        "blank_frames": blank.sum() / grid.frames,
-        "frozen_frames": frozen.sum() / grid.frames,
-        "streaked_cells": streaked,
-        "saturated_cells": saturated[:, live].mean() if live.any() else 0,
-        "blind_cells": 1 - live.mean(),
-    }
-    shares = {name: float(share) for name, share in damage.items()}
-    return Repaired(frames, seconds, sample[:, live] if live.any() else sample, shares)
+    damage = Damage(
+        missing_frames=1 - len(good) / grid.frames,
+        blank_frames=float(blank.sum() / grid.frames),
+        frozen_frames=float(frozen.sum() / grid.frames),
+        streaked_cells=streaked,
+        saturated_cells=float(saturated[:, live].mean()) if live.any() else 0.0,
+        blind_cells=float(1 - live.mean()),
+    )
+    return Repaired(frames, seconds, sample[:, live] if live.any() else sample, damage)
 
 
 def _lattice(frames: Array) -> Array:

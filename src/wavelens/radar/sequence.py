@@ -1,10 +1,10 @@
 """A sequence of images of one zone, whatever file it came from."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from math import hypot, isclose, tau
-from typing import TYPE_CHECKING, Any, Self
+from math import atan2, hypot, isclose, tau
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -31,20 +31,40 @@ class Grid:
     east_m: float
     north_m: float
 
-    @classmethod
-    def of(cls, record: Mapping[str, Any]) -> Self:
-        return cls(**{field.name: record[field.name] for field in fields(cls)})
-
     @property
     def omega_bin(self) -> float:
         return tau / (self.frames * self.rotation_time_s)
 
-    def samples_like(self, other: "Grid") -> bool:
-        """Whether the spectra are comparable. Antennas wander in speed and lose an end frame."""
+    @property
+    def look_rad(self) -> float:
+        """Its bearing from the antenna."""
+        return atan2(self.east_m, self.north_m)
+
+    @property
+    def range_m(self) -> float:
+        return hypot(self.east_m, self.north_m)
+
+    @property
+    def holds_antenna(self) -> bool:
+        half_width_m, half_height_m = self.nx * self.dx_m / 2, self.ny * self.dy_m / 2
+        return abs(self.east_m) < half_width_m and abs(self.north_m) < half_height_m
+
+    def places(self) -> Array:
+        """(y, x) complex: each cell's metres north of the antenna, plus i times those east."""
+        north = centred_axis(self.north_m, self.ny, self.dy_m)
+        return north[:, None] + 1j * centred_axis(self.east_m, self.nx, self.dx_m)
+
+    def has_cells_like(self, other: "Grid") -> bool:
         return (
             (self.ny, self.nx) == (other.ny, other.nx)
             and isclose(self.dy_m, other.dy_m, rel_tol=0.01)
             and isclose(self.dx_m, other.dx_m, rel_tol=0.01)
+        )
+
+    def samples_like(self, other: "Grid") -> bool:
+        """Whether the spectra are comparable. Antennas wander in speed and lose an end frame."""
+        return (
+            self.has_cells_like(other)
             and isclose(self.frames, other.frames, rel_tol=0.1)
             and isclose(self.rotation_time_s, other.rotation_time_s, rel_tol=0.1)
         )

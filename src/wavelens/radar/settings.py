@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from wavelens.limits import require_at_least, require_positive
 
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
-    antenna_height_m: float = 50.0
-    depth_m: float = 39.0
+    antenna_height_m: float | None = None
+    depth_m: float | None = None
 
     def __post_init__(self) -> None:
-        require_positive(self, "antenna_height_m", "depth_m")
+        require_positive(self, *(name for name, value in vars(self).items() if value is not None))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +85,15 @@ class ExtractSettings:
     points: int = 1024
     # Slower changes are drifting brightness, not waves: 0.25 rad/s is a period of 25 s.
     min_omega_rad_s: float = 0.25
+    fit_depth: bool = True  # false takes site.depth_m as exact
+    equalise: ClassVar[bool] = True  # find the waves in the ranks of the grey levels
 
     def __post_init__(self) -> None:
         require_positive(self, "points")
         require_at_least(self, 0, "min_omega_rad_s")
+
+
+class UnequalisedExtractSettings(ExtractSettings):
+    """What models of format 1 were trained on."""
+
+    equalise = False

@@ -27,7 +27,7 @@ class Plane:
     opposite: Array  # the cell of -k
     shells: Array  # (2, cell): intrinsic frequencies of the waves and of their first harmonic
     thickness: Array
-    to_bins: sparse.csr_array  # (frequency x direction, cell)
+    to_bins: sparse.coo_array  # (frequency x direction, cell)
 
 
 def filter_shell(spectrum: Spectrum, grid: Grid, depth_m: float, current: Array) -> Array:
@@ -62,31 +62,51 @@ def filter_shell(spectrum: Spectrum, grid: Grid, depth_m: float, current: Array)
     return binned.reshape(3, *SHAPE)
 
 
-@lru_cache(maxsize=16)
-def _plane(ny: int, nx: int, dy_m: float, dx_m: float, depth_m: float, omega_bin: float) -> Plane:
-    grid = Grid(1, ny, nx, 2 * np.pi / omega_bin, dy_m, dx_m, 0, 0)
-    ky, kx = wavenumbers(grid)
-    kx, ky = (axis.ravel() for axis in np.meshgrid(kx, ky))
-    k = np.hypot(kx, ky)
-    rows, columns = np.indices((ny, nx)).reshape(2, -1)
+def frequency_place(omega: Array) -> Array:
+    """Where in FREQUENCIES_HZ, as a fractional index."""
+    place: Array = np.log(omega / float(2 * np.pi * FREQUENCIES_HZ[0])) / FREQUENCY_STEP
+    return place
 
-    probes = ((np.arange(PROBES) + 0.5) / PROBES - 0.5) * 2 * np.pi
-    east, north = np.broadcast_arrays(
-        kx + probes[:, None, None] / (nx * dx_m), ky + probes[:, None] / (ny * dy_m)
-    )
-    hertz = intrinsic_frequency(np.hypot(east, north) + 1e-9, depth_m) / (2 * np.pi)
-    frequency = np.rint(np.log(hertz / FREQUENCIES_HZ[0]) / FREQUENCY_STEP)
-    direction = np.rint(np.arctan2(-east, -north) / (2 * np.pi) * SHAPE[1]) % SHAPE[1]
-    # The grid's corners are left out, so that every direction reaches the same frequency.
-    resolved = k < np.pi / max(dx_m, dy_m)
-    resolved &= np.hypot(kx * nx * dx_m, ky * ny * dy_m) > 2 * np.pi * FEWEST_WAVELENGTHS
-    kept = (frequency >= 0) & (frequency < SHAPE[0]) & resolved
-    places = (frequency * SHAPE[1] + direction)[kept].astype(int), np.nonzero(kept)[-1]
+
+def direction_index(kx: Array, ky: Array) -> Array:
+    """Where in DIRECTIONS_DEG the waves come from."""
+    index: Array = np.rint(np.arctan2(-kx, -ky) / (2 * np.pi) * SHAPE[1]).astype(int) % SHAPE[1]
+    return index
+
+
+@lru_cache(maxsize=32)
+def _plane(ny: int, nx: int, dy_m: float, dx_m: float, depth_m: float, omega_bin: float) -> Plane:
+    vectors, opposite, (cells, probed_k, direction) = _cells(ny, nx, dy_m, dx_m)
+    frequency = np.rint(frequency_place(intrinsic_frequency(probed_k, depth_m))).astype(int)
+    kept = (frequency >= 0) & (frequency < SHAPE[0])
+    places = (frequency * SHAPE[1] + direction)[kept], cells[kept]
     shares = np.full(kept.sum(), 1 / PROBES**2, np.float32)
+    k, grid = np.hypot(*vectors.T), Grid(1, ny, nx, 2 * np.pi / omega_bin, dy_m, dx_m, 0, 0)
     return Plane(
-        np.stack([kx, ky], axis=1, dtype=np.float32),
-        -rows % ny * nx + -columns % nx,
+        vectors.astype(np.float32),
+        opposite,
         np.stack([n * intrinsic_frequency(k / n, depth_m) for n in (1, 2)], dtype=np.float32),
         shell_thickness(k, grid, depth_m).astype(np.float32),
-        sparse.csr_array((shares, places), (SHAPE[0] * SHAPE[1], len(k))),
+        sparse.coo_array((shares, places), (SHAPE[0] * SHAPE[1], len(k))),
     )
+
+
+@lru_cache(maxsize=8)
+def _cells(ny: int, nx: int, dy_m: float, dx_m: float) -> tuple[Array, Array, list[Array]]:
+    """Whatever the depth: each cell's k and opposite, and each probe's cell, |k| and direction."""
+    ky, kx = wavenumbers(Grid(1, ny, nx, 1, dy_m, dx_m, 0, 0))
+    kx, ky = (axis.ravel() for axis in np.meshgrid(kx, ky))
+    rows, columns = np.indices((ny, nx)).reshape(2, -1)
+    # The grid's corners are left out, so that every direction reaches the same frequency.
+    resolved = np.hypot(kx, ky) < np.pi / max(dx_m, dy_m)
+    resolved &= np.hypot(kx * nx * dx_m, ky * ny * dy_m) > 2 * np.pi * FEWEST_WAVELENGTHS
+
+    probes = ((np.arange(PROBES) + 0.5) / PROBES - 0.5) * 2 * np.pi
+    cells, east, north = np.broadcast_arrays(
+        np.flatnonzero(resolved),
+        kx[resolved] + probes[:, None, None] / (nx * dx_m),
+        ky[resolved] + probes[:, None] / (ny * dy_m),
+    )
+    probed = cells, np.hypot(east, north).astype(np.float32), direction_index(east, north)
+    opposite = -rows % ny * nx + -columns % nx
+    return np.column_stack([kx, ky]), opposite, [each.ravel() for each in probed]

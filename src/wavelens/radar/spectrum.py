@@ -1,6 +1,6 @@
 """The 3-D spectrum of a sequence, and its strongest points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.fft
@@ -12,13 +12,31 @@ POINT_COLUMNS = ("kx", "ky", "omega", "power")
 CLIP_TIMES_MEAN = 10
 LOWEST_OMEGA_RAD_S = 0.018
 EVEN_WITHIN_TURNS = 0.01
+NOISE_STRIDE = 61  # a prime, so that the sampled bins spread over every axis
+HANN_NOISE_GAIN = (3 / 8) ** 3  # the share of white noise that the window lets through
+
+_HANN, _SLOPE = np.array([-1, 2, -1]) / 4, np.array([1, 0, -1]) / 4
+# What a bin's 27 neighbours are weighted by: for the window, then for kx, ky and omega.
+_HANN_AND_SLOPES = np.stack(
+    [
+        np.kron(np.kron(omega, ky), kx)
+        for omega, ky, kx in [
+            (_HANN, _HANN, _HANN),
+            (_HANN, _HANN, _SLOPE),
+            (_HANN, _SLOPE, _HANN),
+            (_SLOPE, _HANN, _HANN),
+        ]
+    ],
+    axis=1,
+)
 
 
 @dataclass(frozen=True)
 class Spectrum:
     """Positive frequencies below Nyquist. Wavenumbers point the way the waves travel."""
 
-    amplitude: Array  # (omega, ky, kx) float32, |FFT|
+    modes: Array  # (omega, ky, kx) complex64, the FFT
+    amplitude: Array  # their magnitudes
     omega: Array
     ky: Array
     kx: Array
@@ -33,13 +51,26 @@ class Spectrum:
         """The frequencies up to `omega`, and those above."""
         cut = np.searchsorted(self.omega, omega, side="right")
         slow, fast = (
-            Spectrum(self.amplitude[band], self.omega[band], self.ky, self.kx, self.samples)
+            replace(
+                self, modes=self.modes[band], amplitude=self.amplitude[band], omega=self.omega[band]
+            )
             for band in (slice(cut), slice(cut, None))
         )
         return slow, fast
 
+    def noise_power(self) -> float:
+        """The median bin's: waves fill too few to move it."""
+        thinned = self.amplitude.ravel()[::NOISE_STRIDE]
+        if not thinned.size:
+            return 0.0
+        return float(self.power(np.partition(thinned, len(thinned) // 2)[len(thinned) // 2]))
+
     def strongest(self, count: int) -> Array:
         """(count, 4) float32 rows of kx, ky, omega and power, strongest first."""
+        return self.points(self.strongest_bins(count))
+
+    def strongest_bins(self, count: int) -> Array:
+        """(3, count) indices into `modes`, strongest first."""
         flat = self.amplitude.ravel()
         # The count-th highest of the wavenumbers' peaks bounds the answer from below,
         # which leaves a few thousand bins to sort instead of half a million.
@@ -47,9 +78,38 @@ class Spectrum:
         bound = np.partition(peaks, -count)[-count] if count <= len(peaks) else 0
         bins = np.flatnonzero(flat >= bound)
         bins = bins[np.argsort(-flat[bins])[:count]]
-        omega, row, column = np.unravel_index(bins, self.amplitude.shape)
-        columns = self.kx[column], self.ky[row], self.omega[omega], self.power(flat[bins])
+        return np.array(np.unravel_index(bins, self.amplitude.shape))
+
+    def points(self, bins: Array) -> Array:
+        plane, row, column = bins
+        power = self.power(self.amplitude[plane, row, column])
+        columns = self.kx[column], self.ky[row], self.omega[plane], power
         return np.stack(columns, axis=1, dtype=np.float32)
+
+    def reassigned_points(self, bins: Array) -> tuple[Array, Array]:
+        """Points moved from their bins' centres to where their waves really are, and the power of
+        the background at each one's wavenumber.
+
+        Under a Hann window, a wave d bins from a centre gives d = (below - above) / (4 windowed).
+        A mixture of waves on the dispersion shell is thus moved onto the shell. The first and the
+        last frequency lack a neighbour, and are left out.
+        """
+        bins = bins[:, (bins[0] > 0) & (bins[0] < len(self.omega) - 1)]
+        points = self.points(bins)
+        if not len(points):
+            return points, np.empty(0)
+        around = bins[:, :, None] + np.arange(-1, 2)
+        plane, row, column = around % np.reshape(self.modes.shape, (3, 1, 1))
+        cubes = self.modes[plane[..., None, None], row[:, None, :, None], column[:, None, None]]
+        sums = cubes.reshape(-1, 27) @ _HANN_AND_SLOPES
+        windowed = sums[:, :1]
+        shifts = (sums[:, 1:] * windowed.conj()).real / (np.abs(windowed) ** 2 + 1e-30)
+        steps = [axis[1] - axis[0] for axis in (self.kx, self.ky, self.omega)]
+        points[:, :3] += shifts.clip(-1.5, 1.5) * steps
+        points[:, 3] = self.power(np.abs(windowed[:, 0]))
+        # Waves run one way and noise both, so the opposite wavenumber shows the background too.
+        both_ways = np.vstack([self.amplitude[:, *(side * bins[1:])] for side in (1, -1)])
+        return points, HANN_NOISE_GAIN * self.power(np.median(both_ways, axis=0))
 
 
 def compute_spectrum(frames: Array, seconds: Array, grid: Grid) -> Spectrum:
@@ -64,7 +124,7 @@ def compute_spectrum(frames: Array, seconds: Array, grid: Grid) -> Spectrum:
         basis -= basis.mean(axis=1, keepdims=True)
         planes = basis.real @ series + np.complex64(1j) * (basis.imag @ series)
     planes = scipy.fft.fft2(planes.reshape(-1, grid.ny, grid.nx), overwrite_x=True)
-    spectrum = Spectrum(np.abs(planes), omega, *wavenumbers(grid), frames.size)
+    spectrum = Spectrum(planes, np.abs(planes), omega, *wavenumbers(grid), frames.size)
     return spectrum.split(LOWEST_OMEGA_RAD_S)[1]
 
 

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wavelens.files import replacing
-from wavelens.radar.extraction import Record, points_of
+from wavelens.radar.record import PointRecord
 from wavelens.radar.spectrum import POINT_COLUMNS
 
 BATCH = 64
 REPETITIVE = ["time", "zone"]
 
 
-def write_points(records: Iterable[Record], path: Path) -> int:
+def write_points(records: Iterable[PointRecord], path: Path) -> int:
     """A row per point. Returns the number of sequences; with none, writes nothing."""
     remaining = iter(records)
     batch = list(islice(remaining, BATCH))
@@ -34,12 +34,12 @@ def write_points(records: Iterable[Record], path: Path) -> int:
     return count
 
 
-def points_table(records: list[Record]) -> pa.Table:
-    clouds = [points_of(record) for record in records]
+def points_table(records: list[PointRecord]) -> pa.Table:
+    clouds = [record.points for record in records]
     owner = np.repeat(np.arange(len(records)), [len(cloud) for cloud in clouds])
 
     def repeated(name: str, kind: pa.DataType) -> pa.Array:
-        return pa.array([record[name] for record in records], kind).take(owner)
+        return pa.array([getattr(record, name) for record in records], kind).take(owner)
 
     return pa.table(
         {

@@ -66,7 +66,7 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
         grid = PolarGrid(
             *_spacing(row_values + _bearing_offset_deg(file)),
             *_spacing(column_values),
-            station.site.antenna_height_m,
+            station.site.antenna_height_m or 0,
         )
         yield from zones_of_scans(load, grid, station.radar, start, seconds, **marks)
 

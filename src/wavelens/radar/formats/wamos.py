@@ -80,7 +80,7 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
         return scans
 
     ranges = settings.first_range_m, settings.range_step_m, settings.samples
-    polar = PolarGrid(180 / RAYS, 360 / RAYS, RAYS, *ranges, station.site.antenna_height_m)
+    polar = PolarGrid(180 / RAYS, 360 / RAYS, RAYS, *ranges, station.site.antenna_height_m or 0)
     start, seconds = np.datetime64(first, "ms"), (times - first) / 1000
     yield from zones_of_scans(
         read_scans, polar, station.radar, start, seconds, moving=settings.moving
