@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SERVERS ?= $(CURDIR)/build/servers
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(SERVERS)/bin
 
-.PHONY: demo test test-slow servers lint pins benchmarks gpu
+.PHONY: demo test test-slow servers lint pins benchmarks gpu models
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
@@ -24,6 +24,10 @@ test-slow: $(VENV)/.installed
 servers:
 	micromamba create --quiet --yes --prefix "$(SERVERS)" --channel conda-forge \
 		postgresql=18 seaweedfs=4.18 docker-compose=5
+
+# The built-in model, from a seed. An interrupted run carries on from build/models.
+models: $(VENV)/.installed
+	$(BIN)/python -m wavelens.wave_height.pretraining
 
 benchmarks: $(VENV)/.installed
 	$(BIN)/python -m benchmarks

@@ -1,8 +1,8 @@
 # This site's settings; the pages in docs/ explain them. SI units, UTC, degrees from north.
 
 site:
-  antenna_height_m: 50  # above mean sea level
-  depth_m: 39
+  antenna_height_m: null  # above mean sea level; without a buoy, there is no height without it
+  depth_m: null  # the waves show it where they feel the bottom, and one given is checked against them
 
 data:
   fewest_recordings: 20  # labelled and usable; with fewer, the run stops
@@ -47,6 +47,7 @@ split:
 # A setting left at null takes the preset's value.
 wave_height:
   preset: default  # or paper
+  model: spt  # or law, trees or snr
   points: null
   heads: null
   width: null
@@ -55,7 +56,7 @@ wave_height:
   attention: null  # residual or offset
   qk_norm: null
   members: null
-  pretrain_below: null
+  pretrain_below: null  # 0 trains without the built-in model
   epochs: null
   batch_size: null
   learning_rate: null

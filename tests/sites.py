@@ -140,5 +140,4 @@ def new_site(folder):
     Site(folder).wavelens("init", "my site")
     site = Site(folder / "my site")
     site.set({"radar.cells": 64, "radar.frames": 32, "wave_height.epochs": 4})
-    site.set({"wave_height.pretrain_below": 0})
     return site

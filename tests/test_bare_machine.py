@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import sys
-absent = "netCDF4 rasterio safetensors msgpack xxhash rich pydantic prefect mlflow dvc optuna"
+absent = "netCDF4 rasterio safetensors msgspec xxhash rich pydantic prefect mlflow dvc optuna"
 sys.modules.update(dict.fromkeys([*absent.split(), "pandera"]))
 
 from dataclasses import replace
@@ -14,17 +14,18 @@ from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
+from wavelens.wave_height.records import Labelled
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.train import train
 
 station, settings = Station(Site(), RadarSettings(cells=32, frames=16)), ExtractSettings()
-records = []
+labelled = []
 for hs in range(1, 7):
     sea = SeaState(hs=hs, tp=8, direction=90)
     recording = Recording(np.datetime64(hs, "h"), sea, station, (0,))
-    label = {"hs": hs, "block": hs, "split": "train" if hs % 3 else "validation"}
-    records.append(extract(recording.sequence(2), settings, 39) | label)
-_, history = train(records, replace(PRESETS["default"], pretrain_below=0), station, settings)
+    zones = [extract(recording.sequence(2), settings, 39)]
+    labelled.append(Labelled(zones, hs, hs, "train" if hs % 3 else "validation"))
+_, history = train(labelled, replace(PRESETS["default"], pretrain_below=0), station, settings)
 assert history[-1].loss < history[0].loss
 """
 

@@ -1,7 +1,7 @@
 """What each release stored still opens, and gives the answers that it gave then.
 
-A folder of tests/released holds that release's params.yaml and retraining state, two tiny models
-and a recording, all of simulated data, and its own `answers`. Add one whenever a format changes.
+A folder of tests/released holds what that release stored anew, all of simulated data: its
+params.yaml, retraining state and tiny models, with their `answers`. Add one when a format changes.
 """
 
 import json
@@ -15,33 +15,50 @@ from wavelens.api import Workspace
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.unattended.state import State
+from wavelens.wave_height.settings import PRESETS
 
-RELEASES = sorted(Path(__file__).with_name("released").iterdir())
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+RELEASED = Path(__file__).with_name("released")
 
 
-def answers(release, folder):
+def each(pattern):
+    paths = sorted(RELEASED.glob(f"*/{pattern}"))
+    return pytest.mark.parametrize(
+        "path", paths, ids=lambda path: f"{path.parent.name}/{path.name}"
+    )
+
+
+def answers_then(model):
+    return json.loads(model.with_name("answers.json").read_text())[model.name]
+
+
+@each("wave_height*")
+def test_a_wave_height_model_gives_the_same_answers(path, tmp_path):
+    then, now = answers_then(path), Workspace(tmp_path).predict(RELEASED / "sea.nc", path)
+    assert now.loc[0, list(then)].to_dict() == pytest.approx(then, rel=0.003)
+
+
+@each("internal_waves")
+def test_an_internal_waves_model_gives_the_same_answers(path, tmp_path):
     waves = arcs((200, 240), 0, [0, 24, 44])
-    write_tiff(folder / "scene.tif", (speckle(waves.shape) * (1 + 0.6 * waves)).astype("u2"))
-
-    workspace = Workspace(folder)
-    sea = workspace.predict(release / "sea.nc", release / "wave_height")
-    scene = workspace.segment(folder / "scene.tif", folder / "out", release / "internal_waves")
-    return {
-        "sea": sea.loc[0, ["hs", "hs_low", "hs_high", "tp", "direction"]].to_dict(),
-        "scene": scene.loc[0, ["wave_share", "crests", "crest_length_km"]].to_dict(),
-    }
+    write_tiff(tmp_path / "scene.tif", (speckle(waves.shape) * (1 + 0.6 * waves)).astype("u2"))
+    now = Workspace(tmp_path).segment(tmp_path / "scene.tif", tmp_path / "out", path)
+    then = answers_then(path)  # with bfloat16, which only some CPUs have
+    assert now.loc[0, list(then)].to_dict() == pytest.approx(then, rel=0.03)
 
 
-def test_models_give_the_same_answers(release, tmp_path):
-    then, now = json.loads((release / "answers.json").read_text()), answers(release, tmp_path)
-    assert now["sea"] == pytest.approx(then["sea"], rel=0.003)
-    assert now["scene"] == pytest.approx(then["scene"], rel=0.03)  # bfloat16 on some CPUs only
+@each("params.yaml")
+def test_settings_open(path):
+    assert Params.load(path).retrain.new_recordings == 50
 
 
-def test_settings_and_state_open_whole(release, tmp_path):
-    assert Params.load(release / "params.yaml").retrain.new_recordings == 50
+def test_a_setting_opens_under_its_earlier_name(tmp_path):
+    (tmp_path / "params.yaml").write_text("wave_height: {linear_law: false}")
+    assert PRESETS["default"].calibrated
+    assert not Params.load(tmp_path / "params.yaml").wave_height.calibrated
+
+
+@each("retrain.json")
+def test_state_opens_whole(path, tmp_path):
     (project := Project(tmp_path)).state.mkdir()
-    shutil.copy(release / "retrain.json", project.state)
-    stored = json.loads((release / "retrain.json").read_text())
-    assert vars(State.load(project)) == stored
+    shutil.copy(path, project.state)
+    assert vars(State.load(project)) == json.loads(path.read_text())

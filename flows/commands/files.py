@@ -72,7 +72,20 @@ def points(
 def predict(
     paths: RadarPaths,
     out: Annotated[Path, Option(metavar="F.csv|F.nc")],
-    model: Model = None,
+    model: Annotated[
+        str | None,
+        Option(
+            metavar="URI",
+            help="A folder, an MLflow URI or builtin. By default the champion, or else builtin.",
+        ),
+    ] = None,
+    antenna_height: Annotated[
+        float | None,
+        Option(metavar="M", help="Above the sea. The built-in model gives no height without it."),
+    ] = None,
+    depth: Annotated[
+        float | None, Option(metavar="M", help="Of the water. By default, from the waves.")
+    ] = None,
     per_zone: Annotated[
         bool, Option("--per-zone", help="A row per zone, not per recording.")
     ] = False,
@@ -83,15 +96,18 @@ def predict(
     rotation_time: RotationTime = None,
     axes: Axes = None,
 ) -> None:
-    """Estimate each recording's wave height, period, direction and current."""
+    """Estimate each recording's sea state: heights, periods, directions, current and depth."""
     from wavelens.wave_height.output import write_predictions
 
     inputs = _inputs(paths, out, *([".nc"] if spectrum else [".csv", ".nc"]))
-    with _workspace(_geometry(cell_size, rotation_time, axes)) as workspace:
+    site = {"site.antenna_height_m": antenna_height, "site.depth_m": depth}
+    with _workspace(site | _geometry(cell_size, rotation_time, axes)) as workspace:
         table = workspace.predict(inputs, model, per_zone=per_zone, spectra=spectrum)
     write_predictions(table, out)
     for reason, count in table.reason[table.quality == FAIL].value_counts().head(3).items():
         print(f"No height for {count}: {reason}.", file=sys.stderr)
+    for reason, count in table.reason[table.quality == SUSPECT].value_counts().head(1).items():
+        print(f"{count} suspect: {reason}.", file=sys.stderr)
     mark = " Simulated data is behind them." if table.simulated.any() else ""
     print(f"Wrote {_counted(len(table), 'row')} to {out}{_flagged(table.quality)}.{mark}")
 

@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 # The libraries below report usage unless told not to before they are imported.
 for _name, _off in {

@@ -15,7 +15,7 @@ from wavelens.cache import Cache
 from wavelens.errors import Fault, NoChampionError, WavelensError
 from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
-from wavelens.pipeline.models import find_model
+from wavelens.pipeline.models import BUILTIN, find_model
 from wavelens.project import Project
 from wavelens.settings import Params
 
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from wavelens.radar.archive import Archive
-    from wavelens.radar.extraction import Record
     from wavelens.radar.formats.source import Source
+    from wavelens.radar.record import PointRecord
     from wavelens.wave_height.predict import Predictor
 
 Place = str | PathLike[str]
@@ -54,6 +54,7 @@ class Workspace:
         self.project = Project.find(Path(folder).expanduser())
         self.params = Params.load(self.project.params if self.project else None, settings)
         self._notify = notify
+        self._given = {key for key, value in (settings or {}).items() if value is not None}
 
     def labels(self, files: Places) -> "pd.DataFrame":
         """Buoy files as one clean table. Where they overlap, the later wins."""
@@ -80,7 +81,7 @@ class Workspace:
 
     def point_records(
         self, paths: Places, count: int | None = None, gpu: bool = False
-    ) -> "Iterator[Record]":
+    ) -> "Iterator[PointRecord]":
         """The same, a sequence at a time, for more than memory holds."""
         archive, done = self._archive(), 0
         sources = self._sources(archive, paths)
@@ -100,7 +101,10 @@ class Workspace:
     def load_model(
         self, task: Literal["wave_height", "internal_waves"], uri: Place | None = None
     ) -> StoredModel:
-        """The champion, or the model in a folder or at an MLflow URI. Its `card` describes it."""
+        """The champion, or the model in a folder, at an MLflow URI or called "builtin".
+
+        Its `card` describes it.
+        """
         return self._model(task, uri)
 
     def predict(
@@ -111,7 +115,10 @@ class Workspace:
         per_zone: bool = False,
         spectra: bool = False,
     ) -> "pd.DataFrame":
-        """The sea state of each recording, or of each zone. With no champion, `hs` is empty."""
+        """The sea state of each recording, or of each zone.
+
+        With no champion, the height is the built-in model's, and needs site.antenna_height_m.
+        """
         files = list_files(_paths(paths))
         table, faults = self._predictor(model).predict(files, self._cache, per_zone, spectra)
         self._report(faults, len(table), "recordings")
@@ -162,14 +169,25 @@ class Workspace:
         return model
 
     def _predictor(self, model: StoredModel | Place | None) -> "Predictor":
+        from wavelens.wave_height.builtin import Builtin
         from wavelens.wave_height.predict import Predictor
+        from wavelens.wave_height.uncalibrated import NO_ANTENNA_HEIGHT
 
         try:
-            predictor = Predictor.restore(self._model("wave_height", model))
-        except NoChampionError as error:
-            self._notify(f"{error} Until then hs is left empty.")
-            predictor = Predictor(self.params.station, self.params.extract)
-        return predictor.with_geometry(self.params.radar.arrays)
+            stored = self._model("wave_height", model)
+        except NoChampionError:
+            stored = self._model("wave_height", BUILTIN)
+        params = self.params
+        if stored.card.get(BUILTIN) and stored.card["task"] == "wave_height":
+            if params.site.antenna_height_m is None:
+                self._notify(f"There is {NO_ANTENNA_HEIGHT}. Until then hs is left empty.")
+            return Predictor.uncalibrated(Builtin.of(stored), params.station, params.extract)
+        given = {
+            name: value
+            for name, value in vars(params.site).items()
+            if f"site.{name}" in self._given
+        }
+        return Predictor.restore(stored, **given).with_geometry(params.radar.arrays)
 
     def _report(self, faults: list[Fault], results: int, what: str) -> None:
         if not results:

@@ -67,8 +67,22 @@ def write_csv(table: "pd.DataFrame", path: Path, *, append: bool = False) -> Non
             table[name] = column.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
     with replacing(path) as scratch:
         if append and path.exists():
-            shutil.copyfile(path, scratch)
+            table = _after_earlier_rows(table, path, scratch)
         table.to_csv(scratch, index=False, mode="a", header=not scratch.exists())
+
+
+def _after_earlier_rows(table: "pd.DataFrame", path: Path, scratch: Path) -> "pd.DataFrame":
+    """Copy a file's rows, with room for any new columns. Returns the table in the file's order."""
+    import pandas as pd
+
+    header = list(pd.read_csv(path, nrows=0))
+    columns = list(dict.fromkeys([*header, *table]))
+    if columns == header:
+        shutil.copyfile(path, scratch)
+    else:
+        earlier = pd.read_csv(path, dtype=str, keep_default_na=False)
+        earlier.reindex(columns=columns).to_csv(scratch, index=False)
+    return table.reindex(columns=columns)
 
 
 def _iso_times(times: "pd.Series") -> "pd.Series":

@@ -1,18 +1,20 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import xarray as xr
 from ruamel.yaml import YAML
-from seas import PAPER, dataset_of, simulated
+from seas import dataset_of, simulated
 from sites import BIN, Site, new_site, prefect_list, ran
 
 from wavelens.api import Workspace
 from wavelens.flows.stages import STAGES
 from wavelens.pipeline.tasks import load_task
 
+RELEASED = Path(__file__).parents[1] / "released"
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
 TRAINING = ["train@wave_height", "evaluate@wave_height", "register@wave_height"]
 
@@ -34,7 +36,7 @@ def test_a_run_ends_with_a_marked_champion_and_its_metrics(trained):
 
 def test_the_report_holds_its_figures_and_the_decision_and_is_in_mlflow(trained):
     page = (trained / "reports/wave_height/report.html").read_text()
-    assert page.count('src="data:image/png') == page.count("src=") == 4
+    assert page.count('src="data:image/png') == page.count("src=") == 5
     assert "Promoted: RMSE" in page
     (logged,) = (trained / "mlartifacts").rglob("artifacts/report.html")
     assert logged.read_text() == page
@@ -66,13 +68,22 @@ def test_the_python_interface_gives_what_the_commands_do(trained, tmp_path):
     assert table.hs.item() == pd.read_csv(tmp_path / "hs.csv").hs.item()
 
 
-def test_a_station_with_no_champion_gets_all_but_the_height(tmp_path):
+def test_a_new_station_gets_a_height_once_it_gives_its_antennas(tmp_path):
     dataset_of(simulated()).to_netcdf(tmp_path / "first.nc")
-    assert "hs is left empty" in new_site(tmp_path).wavelens(
-        "predict", "../first.nc", "--out", "../sea.csv"
-    )
+    site, command = new_site(tmp_path), ("predict", "../first.nc", "--out", "../sea.csv")
+    assert "hs is left empty" in site.wavelens(*command)
     (row,) = pd.read_csv(tmp_path / "sea.csv").itertuples()
-    assert (pd.isna(row.hs), row.tp, row.quality) == (True, pytest.approx(8.5, abs=1), 1)
+    assert (pd.isna(row.hs), row.tp) == (True, pytest.approx(8.5, abs=1))
+
+    site.set({"site.antenna_height_m": 50})
+    assert "uncalibrated" in site.wavelens(*command)
+    (row,) = pd.read_csv(tmp_path / "sea.csv").itertuples()
+    assert (row.hs, row.quality) == (pytest.approx(2.5, rel=0.25), 3)
+
+
+def test_the_builtin_model_can_be_asked_for_beside_a_champion(trained, tmp_path):
+    options = "--model", "builtin", "--antenna-height", 50, "--out", tmp_path / "hs.csv"
+    assert "uncalibrated" in trained.wavelens("predict", FIRST.format(2), *options)
 
 
 def test_dvc_shows_the_metrics_and_plots(trained, tmp_path):
@@ -114,12 +125,8 @@ def test_bad_files_are_reported_and_kept(trained):
         assert f"{fault.file}: {fault.cause}. {fault.remedy}." in output
 
 
-def test_predictions_equal_the_evaluations_and_refuse_another_grid(trained, tmp_path):
-    dataset_of(simulated(station=PAPER)).to_netcdf(tmp_path / "large.nc")
-    paths = trained / "data/raw/radar", tmp_path / "large.nc"
-    output = trained.wavelens("predict", *paths, "--per-zone", "--out", tmp_path / "hs.csv")
-    assert "128 x 128 cells (7.5 x 7.5 m, 2.5 s apart), but the model was trained for 32" in output
-
+def test_predictions_equal_the_evaluations(trained, tmp_path):
+    trained.wavelens("predict", "data/raw/radar", "--per-zone", "--out", tmp_path / "hs.csv")
     predicted = pd.read_csv(tmp_path / "hs.csv")
     tested = pd.read_csv(trained / "reports/wave_height/test/predictions.csv")
     both = tested.merge(predicted, on=["time", "zone"])
@@ -149,11 +156,11 @@ import wavelens; assert "mlartifacts" in wavelens.__file__ or "/code/" in wavele
 
 
 def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site):
-    site.set({"wave_height.features": ["omega"]})
+    site.set({"wave_height.model": "snr"})
     assert ran(site.repro()) == TRAINING
     assert site.aliases() == {"champion": 1, "challenger": 2}
 
-    site.set({"wave_height.features": None})
+    site.set({"wave_height.model": "spt"})
     assert "register@wave_height" in ran(site.repro())
     assert (site.versions(), site.aliases()["champion"]) == ([1, 2], 1)
 
@@ -203,7 +210,9 @@ def test_an_empty_project_says_what_it_needs(tmp_path):
 
 def test_a_champion_for_another_grid_cannot_be_scored_and_says_so(trained):
     workspace = Workspace(trained.root)
-    champion = workspace.load_model("wave_height")
+    champion = workspace.load_model("wave_height", RELEASED / "0.1.1/wave_height")
+    champion.card["seen_periods"] = [["2020-01-01T00:00Z", "2020-01-02T00:00Z"]]
+    assert not load_task("wave_height").score(champion, workspace.project, workspace.params).unable
     for grid in champion.card["grids"]:
         grid["nx"] *= 2
     scores = load_task("wave_height").score(champion, workspace.project, workspace.params)

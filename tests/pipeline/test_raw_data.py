@@ -12,10 +12,9 @@ from wavelens.pipeline.examples import judged, usable_sequences
 from wavelens.pipeline.raw_data import read_raw_data
 from wavelens.pipeline.simulated_site import Campaign, simulate_site
 from wavelens.project import Project
-from wavelens.radar.extraction import points_of
 from wavelens.settings import Params
 
-PARAMS = Params(radar=SMALL.radar)
+PARAMS = Params(site=SMALL.site, radar=SMALL.radar)
 
 
 def simulate(root, **campaign):
@@ -44,13 +43,14 @@ def test_every_fault_of_the_index_is_listed(tmp_path):
     }
 
 
-def test_failed_sequences_and_odd_grids_stay_out_of_training():
+def test_failed_sequences_and_odd_cells_stay_out_of_training():
     good = record_of(simulated())
-    odd = good | {"rotation_time_s": 1.5, "file": "odd"}
-    records = [good | {"file": "a"}, good | {"file": "b"}, odd]
-    records.append(record_of(simulated(fault="rain")) | {"file": "rain"})
+    odd = replace(good, grid=replace(good.grid, dx_m=5, dy_m=5), file="odd")
+    faster = replace(good, grid=replace(good.grid, rotation_time_s=1.5), file="faster")
+    rain = replace(record_of(simulated(fault="rain")), file="rain")
+    records = [replace(good, file="a"), faster, odd, rain]
     usable, faults = usable_sequences(judged(records))
-    assert usable.file.tolist() == ["a", "b"]
+    assert usable.file.tolist() == ["a", "faster"]
     assert {fault.file for fault in faults} == {"odd", "rain"}
 
 
@@ -79,7 +79,7 @@ def test_polar_and_cartesian_files_of_one_site_give_the_same_points(tmp_path):
     )
     assert len(polar) == 3
     for one, other in zip(cartesian, polar, strict=True):
-        np.testing.assert_allclose(points_of(one)[:10, 3], points_of(other)[:10, 3], rtol=0.03)
+        np.testing.assert_allclose(one.points[:10, 3], other.points[:10, 3], rtol=0.03)
 
 
 def test_a_real_record_is_replayed_and_becomes_the_labels(tmp_path):

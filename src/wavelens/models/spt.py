@@ -7,6 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+FEW_POINTS = (
+    64  # up to here, PyTorch's fused attention is slower to train on a CPU than the formula
+)
+
 
 def mlp_layer(inputs: int, outputs: int) -> nn.Sequential:
     """Equation 1."""
@@ -27,7 +31,10 @@ class Attention(nn.Module):
         q, k, v = projected.permute(2, 0, 3, 1, 4)  # each (B, heads, N, d / heads)
         if self.qk_norm:  # equation 6; the authors leave V alone, whatever equation 7 prints
             q, k = (functional.rms_norm(each, each.shape[-1:], eps=1e-6) for each in (q, k))
-        attended = functional.scaled_dot_product_attention(q, k, v)  # equation 5
+        if points.shape[1] <= FEW_POINTS:  # equation 5
+            attended = (q @ k.mT * q.shape[-1] ** -0.5).softmax(dim=-1) @ v
+        else:
+            attended = functional.scaled_dot_product_attention(q, k, v)
         merged: Tensor = self.merge(attended.transpose(1, 2).flatten(2))
         return merged
 
@@ -63,7 +70,7 @@ class Block(nn.Module):
 
 
 class SpectralPointTransformer(nn.Module):
-    """(B, N, features) points, in any order, to (B,) estimates."""
+    """(B, N, features) points, in any order, to (B, outputs) estimates."""
 
     def __init__(
         self,
@@ -75,6 +82,7 @@ class SpectralPointTransformer(nn.Module):
         offset_attention: bool = False,
         qk_norm: bool = True,
         dropout: float = 0.01,
+        outputs: int = 1,
     ) -> None:
         super().__init__()
         attention = OffsetAttention if offset_attention else Attention
@@ -84,7 +92,7 @@ class SpectralPointTransformer(nn.Module):
             Block(width, attention(width, heads, qk_norm)) for _ in range(blocks)
         )
         self.head = nn.Sequential(
-            mlp_layer(pooled, pooled // 2), nn.Dropout(dropout), nn.Linear(pooled // 2, 1)
+            mlp_layer(pooled, pooled // 2), nn.Dropout(dropout), nn.Linear(pooled // 2, outputs)
         )
 
     def encode(self, points: Tensor) -> Tensor:
@@ -97,7 +105,7 @@ class SpectralPointTransformer(nn.Module):
     def forward(self, points: Tensor) -> Tensor:
         joined = self.encode(points)
         pooled = torch.cat([joined.max(dim=1).values, joined.mean(dim=1)], dim=-1)
-        estimate: Tensor = self.head(pooled).squeeze(-1)  # equation 10
+        estimate: Tensor = self.head(pooled)  # equation 10
         return estimate
 
     def contributions(self, points: Tensor) -> Tensor:

@@ -3,14 +3,16 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from wavelens.errors import BadFileError
+from wavelens.errors import BadFileError, WavelensError
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT_VERSION = 1
+Card = TypeVar("Card")
+
+FORMAT_VERSION = 2
 CARD = "card.json"
 WEIGHTS = "weights.safetensors"
 
@@ -21,14 +23,16 @@ class StoredModel:
 
     card: dict[str, Any]
     weights: "dict[str, Tensor]"
+    format_version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:
         from safetensors.torch import save_file  # late, so that training needs only PyTorch
 
         folder.mkdir(parents=True, exist_ok=True)
-        card = {"format_version": FORMAT_VERSION, **self.card}
+        card = {"format_version": self.format_version, **self.card}
         (folder / CARD).write_text(json.dumps(card, indent=2) + "\n", encoding="utf-8")
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.weights.items()}
+        # Copied, because safetensors refuses tensors that share their memory.
+        tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in self.weights.items()}
         save_file(tensors, folder / WEIGHTS)
 
     @classmethod
@@ -46,4 +50,25 @@ class StoredModel:
             ) from error
         if version > FORMAT_VERSION:
             raise BadFileError(folder, f"its format, {version}, is too new", "Upgrade wavelens")
-        return cls(card, weights)
+        return cls(card, weights, version)
+
+
+def typed_card(card: dict[str, Any], kind: type[Card]) -> Card:
+    """The dataclass that a card's plain values stand for."""
+    import msgspec  # late, so that training needs only PyTorch
+
+    try:
+        return msgspec.convert(card, kind, str_keys=True)
+    except msgspec.ValidationError as error:
+        raise WavelensError(f"That model's card is damaged: {error}. Train it again.") from error
+
+
+def prefixed(prefix: str, weights: "dict[str, Tensor]") -> "dict[str, Tensor]":
+    """The weights of one part of a model, under names that set them apart from the rest."""
+    return {f"{prefix}.{name}": tensor for name, tensor in weights.items()}
+
+
+def part(prefix: str, weights: "dict[str, Tensor]") -> "dict[str, Tensor]":
+    """The inverse of `prefixed`."""
+    start = f"{prefix}."
+    return {n.removeprefix(start): tensor for n, tensor in weights.items() if n.startswith(start)}

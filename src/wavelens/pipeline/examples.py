@@ -1,6 +1,7 @@
 """From extracted records and labels to the examples that a model learns from."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 
 import pandas as pd
 
@@ -8,23 +9,23 @@ from wavelens.arrays import Array
 from wavelens.buoy.matching import match_labels
 from wavelens.errors import Fault, TooLittleDataError
 from wavelens.qartod import FAIL
-from wavelens.radar.extraction import Record
 from wavelens.radar.quality import judge
+from wavelens.radar.record import Record
 from wavelens.radar.sequence import Grid
 from wavelens.settings import Params
 from wavelens.training.splits import split_by_time
-from wavelens.wave_height.records import record_table, without_arrays
+from wavelens.wave_height.records import header_row, record_table
 
 EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split", "simulated"]
 
 
 def judged(records: Iterable[Record]) -> pd.DataFrame:
-    """A row per sequence, with its `quality` and `reason`, and without its arrays."""
-    return record_table(without_arrays(record) | vars(judge(record)) for record in records)
+    """A row per sequence, with its `quality` and `reason`."""
+    return record_table(header_row(record) | vars(judge(record)) for record in records)
 
 
 def usable_sequences(sequences: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
-    """Those that pass the quality checks and share the grid that is usual for their zone."""
+    """Those that pass the quality checks and have the cells that are usual for their zone."""
     failed = sequences.quality == FAIL
     faults = [
         Fault(row.file, f"zone {row.zone}: {row.reason}", "Look at it with `wavelens draw`")
@@ -33,20 +34,25 @@ def usable_sequences(sequences: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]
     passed = sequences[~failed]
     usual = {zone: _usual_grid(rows) for zone, rows in passed.groupby("zone")}
     kept = []
-    for row, record in passed.to_dict("index").items():
-        if Grid.of(record).samples_like(usual[record["zone"]]):
-            kept.append(row)
+    for row in passed.itertuples():
+        grid = _grid_of(row)
+        if grid.has_cells_like(usual[row.zone]):
+            kept.append(row.Index)
         else:
-            cause = f"it has {Grid.of(record)}, where most have {usual[record['zone']]}"
-            faults.append(Fault(record["file"], cause, "Give each radar setting its own project"))
+            cause = f"it has {grid}, where most have {usual[row.zone]}"
+            faults.append(Fault(row.file, cause, "Give each radar setting its own project"))
     return sequences.loc[kept], faults
 
 
 def _usual_grid(sequences: pd.DataFrame) -> Grid:
-    """The commonest shape, at its median spacing."""
-    shapes = sequences.groupby(["frames", "ny", "nx", sequences.dx_m.round(2)])
+    """The commonest shape, at its median rotation time."""
+    shapes = sequences.groupby(["ny", "nx", sequences.dx_m.round(2)])
     commonest = max((rows for _, rows in shapes), key=len)
-    return Grid.of(commonest.sort_values("rotation_time_s").iloc[len(commonest) // 2])
+    return _grid_of(commonest.sort_values("rotation_time_s").iloc[len(commonest) // 2])
+
+
+def _grid_of(row: object) -> Grid:
+    return Grid(**{field.name: getattr(row, field.name) for field in fields(Grid)})
 
 
 def label_and_split(sequences: pd.DataFrame, labels: pd.DataFrame, params: Params) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from wavelens.project import Project
 from wavelens.qartod import FAIL
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
-from wavelens.wave_height.records import PLACE, record_table, without_repeats
+from wavelens.wave_height.records import header_row, record_table, without_repeats
 
 DELIVERIES = "deliveries"
 
@@ -44,22 +44,25 @@ def index_recordings(
 ) -> tuple[pd.DataFrame, list[Fault]]:
     archive = Archive(params.station, cache)
     faults = archive.faults
+    described = [
+        (source, replace(header, file=str(source.path.relative_to(root))))
+        for source, header in archive.describe(archive.sources(files))
+    ]
     index = record_table(
         {
-            **record,
-            "file": str(source.path.relative_to(root)),
+            **header_row(header),
             "format": source.format,
             "files": [str(file.relative_to(root)) for file in source.files],
             "span_ms": source.span_ms,
         }
-        for source, record in archive.describe(archive.sources(files))
+        for source, header in described
     )
     if index.empty:
         return index, faults
     index, implausible = check_recordings(index)
     repeats: list[Fault] = []
-    rows = index[["file", "time_ms", *PLACE]].reset_index(names="row").to_dict("records")
-    index = index.loc[[kept["row"] for kept in without_repeats(rows, repeats)]]
+    rows = {described[row][1]: row for row in index.index}
+    index = index.loc[[rows[header] for header in without_repeats(rows, repeats)]]
     faults += [replace(fault, file=str(root / fault.file)) for fault in implausible + repeats]
     return index.sort_values(["time", "zone"], kind="stable", ignore_index=True), faults
 

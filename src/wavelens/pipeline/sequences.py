@@ -1,6 +1,7 @@
 """The records of indexed sequences: from the cache, or else from the raw files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,10 @@ from wavelens.cache import Cache
 from wavelens.errors import WavelensError
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
-from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Source, Station
+from wavelens.radar.record import Record
 from wavelens.radar.settings import ExtractSettings
+from wavelens.wave_height.records import Labelled, recordings_of
 
 SEQUENCE = ["digest", "zone"]  # the columns that name one
 
@@ -28,27 +30,25 @@ def indexed_records(
     digests = set(index.digest)
     for source, record in archive.extract(_sources_of(index, project.root), settings):
         file = str(source.path.relative_to(project.root))
-        if record["digest"] not in digests:
+        if record.digest not in digests:
             raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")
-        if (record["digest"], record["zone"]) in wanted:
-            yield record | {"file": file}
+        if (record.digest, record.zone) in wanted:
+            yield replace(record, file=file)
     if all_needed and archive.faults:
         raise WavelensError(
             f"{archive.faults[0]} If it was moved or changed, run `dvc repro` again."
         )
 
 
-def labelled_records(
+def labelled_recordings(
     examples: pd.DataFrame, project: Project, station: Station, extract: ExtractSettings
-) -> list[Record]:
-    """Each with its example's columns, in order of time."""
-    labels = examples.set_index(SEQUENCE).to_dict("index")
+) -> list[Labelled]:
+    """In order of time."""
+    labels = examples.set_index(SEQUENCE)[["hs", "block", "split", "wind_speed"]].to_dict("index")
     index = pd.read_parquet(project.table("recordings")).merge(examples[SEQUENCE], on=SEQUENCE)
     archive = Archive(station, Cache(project.cache))
-    return [
-        record | labels[record["digest"], record["zone"]]
-        for record in indexed_records(index, project, archive, extract, all_needed=True)
-    ]
+    records = indexed_records(index, project, archive, extract, all_needed=True)
+    return [Labelled(z, **labels[z[0].digest, z[0].zone]) for z in recordings_of(records)]
 
 
 def _sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:

@@ -33,7 +33,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "wave_height": wave_height_settings.PRESETS,
     "internal_waves": internal_waves_settings.PRESETS,
 }
-ANY_CASE = ("preset", "attention", "first_row", "date_order", "height_unit")  # choices of words
+# Settings that are a choice of words.
+ANY_CASE = ("preset", "model", "attention", "first_row", "date_order", "height_unit")
+RENAMED = {"linear_law": "calibrated"}  # since the project layout of 0.1.1
 
 
 class Params(BaseModel):
@@ -96,6 +98,7 @@ class Params(BaseModel):
         if name not in presets:
             raise ValueError(f"preset must be {' or '.join(presets)}, not {name!r}")
         preset = asdict(presets[name])
+        section = {RENAMED.get(key, key): value for key, value in section.items()}
         changes = {
             k: v for k, v in section.items() if k != "preset" and (v is not None or k not in preset)
         }

@@ -12,18 +12,18 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 import wavelens
+from wavelens.wave_height.columns import column_names
 
 PACKAGE = Path(wavelens.__file__).parent
 COMMON_REQUIREMENTS = "mlflow numpy pandas scipy torch safetensors threadpoolctl rich pillow"
 REQUIREMENTS = {
-    "wave_height": "netCDF4 pyarrow msgpack xxhash",
+    "wave_height": "netCDF4 pyarrow msgspec xxhash",
     "internal_waves": "rasterio pyproj shapely scikit-image defusedxml roaring-landmask",
 }
 OUTPUTS = {
     "wave_height": {
+        **dict.fromkeys(column_names(per_zone=False), "double"),
         "time": "datetime",
-        **dict.fromkeys(("hs", "hs_low", "hs_high", "tp", "direction"), "double"),
-        **dict.fromkeys(("current_speed", "current_direction"), "double"),
         "quality": "long",
         "reason": "string",
         "zones": "long",

@@ -10,7 +10,7 @@ from wavelens.files import write_csv
 from wavelens.pipeline.examples import label_and_split
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State, now
-from wavelens.wave_height.model import UNFAMILIAR
+from wavelens.wave_height.watched import UNFAMILIAR
 
 DRIFT_RECORDINGS = 30
 FEWEST_FOR_DRIFT = 10
@@ -46,7 +46,7 @@ def measure_drift(
     """
     if not (site.champion and site.champion_version):
         return None
-    later = recordings[recordings.time > pd.Timestamp(site.champion.card["data_until"])]
+    later = recordings[recordings.time > pd.Timestamp(site.champion.card.data_until)]
     examples = label_and_split(later, labels, site.params)
     buoy = examples.groupby("time").hs.first().tail(DRIFT_RECORDINGS)
     if len(buoy) < FEWEST_FOR_DRIFT:

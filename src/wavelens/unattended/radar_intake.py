@@ -13,7 +13,7 @@ from wavelens.radar.archive import Archive
 from wavelens.radar.reader import format_of
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.wave_height.records import record_table, without_arrays
+from wavelens.wave_height.records import header_row, record_table
 
 
 def take_radar(delivery: Delivery, site: RadarSite) -> list[Path]:
@@ -64,8 +64,8 @@ def _inspect(
     read = archive.extract(whole, site.params.extract) if thoroughly else archive.describe(whole)
     rows = []
     for source, record in read:
-        starts |= dict.fromkeys(source.files, int(record["time_ms"] or 0))
-        rows.append(without_arrays(record))
+        starts |= dict.fromkeys(source.files, record.time_ms or 0)
+        rows.append(header_row(record))
     faults = archive.faults
     if rows:
         table, implausible = check_recordings(record_table(rows))

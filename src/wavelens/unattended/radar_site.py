@@ -11,7 +11,7 @@ from wavelens.pipeline.raw_data import buoy_files, index_recordings, usable_labe
 from wavelens.pipeline.sequences import indexed_records
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
-from wavelens.radar.extraction import Record
+from wavelens.radar.record import Record
 from wavelens.settings import Params
 from wavelens.tracking.registry import Registry
 from wavelens.wave_height.model import HeightModel

@@ -11,8 +11,8 @@ import pandas as pd
 
 from wavelens.arrays import Array
 from wavelens.buoy.matching import MatchSettings, match_labels
-from wavelens.radar.extraction import Record
-from wavelens.wave_height.features import log_snr, signal_cloud
+from wavelens.radar.record import Record
+from wavelens.wave_height.features import SIGNAL_POINTS, ZoneView
 
 FEWEST_TO_CALIBRATE = 40
 FEWEST_FOR_SHAPE = 12
@@ -28,9 +28,9 @@ def signal_traits(records: Sequence[Record]) -> Array:
     """Per sequence: 1, log SNR, mean log wavenumber, and how squarely the waves are seen."""
     traits = np.ones((len(records), 4))
     for row, record in zip(traits, records, strict=True):
-        cloud = signal_cloud(record)
-        share = cloud.power / cloud.power.sum()
-        row[1:] = log_snr(cloud), share @ np.log(cloud.k), share @ cloud.look_cosine() ** 2
+        view = ZoneView.of(record, "raw", SIGNAL_POINTS)
+        share = view.power / view.power.sum()
+        row[1:] = view.log_snr, share @ np.log(view.k), share @ view.look_cosine() ** 2
     return traits
 
 

@@ -7,9 +7,10 @@ from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.sequences import SEQUENCE
 from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
+from wavelens.radar.record import Record
 from wavelens.unattended import screening
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.wave_height.records import record_table
+from wavelens.wave_height.records import header_row, record_table, recordings_of
 
 MOST_RECORDINGS = 300  # in a test of one batch, and in the fit of the radar's own signal
 
@@ -23,25 +24,25 @@ def objection_to(
     during = recordings.time.between(batch.time.min() - margin, batch.time.max() + margin)
     labelled = label_and_split(recordings[during], batch, site.params)
     tested = _usable(recordings.loc[labelled.index], site)
-    if tested.empty:
+    if not tested:
         return None
 
     examples = label_and_split(recordings[~during], trusted, site.params)
-    known = _usable(recordings.loc[examples.index], site)
-    known = known if known.empty else known.merge(examples[[*SEQUENCE, "hs"]])
-    traits, known_traits = (screening.signal_traits(t.to_dict("records")) for t in (tested, known))
-    signal, calibrated = screening.own_signal(traits, known_traits, np.asarray(known.get("hs", [])))
-    witnesses = tested[["time"]].assign(signal=signal)
+    known, hs = _usable(recordings.loc[examples.index], site), examples.set_index(SEQUENCE).hs
+    known_hs = np.array([hs[record.digest, record.zone] for record in known])
+    traits, known_traits = map(screening.signal_traits, (tested, known))
+    signal, calibrated = screening.own_signal(traits, known_traits, known_hs)
+    witnesses = record_table(map(header_row, tested))[["time"]].assign(signal=signal)
     scaled = ["signal"] if calibrated else []
-    records = tested.to_dict("records")
-    if site.champion and all(map(site.champion.accepts, records)):
-        witnesses["champion"] = np.log(site.champion.heights(records))
+    if site.champion and not any(map(site.champion.refusal, tested)):
+        witnesses["champion"] = np.log(site.champion.estimate(list(recordings_of(tested))).hs)
         scaled.append("champion")
     return screening.objection(batch, witnesses.groupby("time").mean(), scaled, site.params.match)
 
 
-def _usable(recordings: pd.DataFrame, site: RadarSite) -> pd.DataFrame:
-    """The records of the latest recordings that pass the quality checks."""
+def _usable(recordings: pd.DataFrame, site: RadarSite) -> list[Record]:
+    """The records of the latest recordings that pass the quality checks, by time and place."""
     times = recordings.time.drop_duplicates().nlargest(MOST_RECORDINGS)
     latest = recordings[recordings.time.isin(times)]
-    return record_table(r for r in site.records(latest) if judge(r).quality != FAIL)
+    usable = (record for record in site.records(latest) if judge(record).quality != FAIL)
+    return sorted(usable, key=lambda record: (record.time_ms, record.place))

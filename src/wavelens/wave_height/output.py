@@ -10,36 +10,20 @@ from wavelens import __version__
 from wavelens.files import replacing, write_csv
 from wavelens.qartod import FAIL, NAMES
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, SHAPE
+from wavelens.wave_height.columns import COLUMNS, Column
 
 if TYPE_CHECKING:
     import xarray as xr
 
-# The long name, the units and the standard name. `efth`, `freq` and `dir` are wavespectra's names.
-VARIABLES = {
-    "time": ("start of the recording", None, "time"),
-    "zone": ("zone number", None, None),
-    "hs": ("significant wave height", "m", "sea_surface_wave_significant_height"),
-    "hs_low": ("lower end of the 90% interval of hs", "m", None),
-    "hs_high": ("upper end of the 90% interval of hs", "m", None),
-    "tp": ("peak period", "s", "sea_surface_wave_period_at_variance_spectral_density_maximum"),
-    "direction": (
-        "mean wave direction at the peak",
-        "degree",
-        "sea_surface_wave_from_direction_at_variance_spectral_density_maximum",
-    ),
-    "current_speed": ("surface current speed", "m s-1", "sea_water_speed"),
-    "current_direction": ("surface current direction", "degree", "sea_water_velocity_to_direction"),
-    "quality": ("QARTOD quality flag", None, "aggregate_quality_flag"),
-    "reason": ("what lowered the quality", None, None),
-    "zones": ("number of zones used", "1", None),
-    "simulated": ("whether the model or the recording is simulated", None, None),
-    "efth": (
+# `efth`, `freq` and `dir` are wavespectra's names.
+VARIABLES = COLUMNS | {
+    "efth": Column(
         "directional wave spectrum, scaled to hs",
         "m2 s degree-1",
         "sea_surface_wave_directional_variance_spectral_density",
     ),
-    "freq": ("intrinsic frequency", "Hz", "sea_surface_wave_frequency"),
-    "dir": ("wave direction", "degree", "sea_surface_wave_from_direction"),
+    "freq": Column("intrinsic frequency", "Hz", "sea_surface_wave_frequency"),
+    "dir": Column("wave direction", "degree", "sea_surface_wave_from_direction"),
 }
 MORE: dict[str, dict[str, Any]] = {
     "time": {"units_metadata": "leap_seconds: none"},
@@ -74,7 +58,7 @@ def to_dataset(table: pd.DataFrame) -> "xr.Dataset":
         dataset = dataset.assign_coords(freq=FREQUENCIES_HZ, dir=DIRECTIONS_DEG)
 
     for key, variable in dataset.variables.items():
-        described = zip(("long_name", "units", "standard_name"), VARIABLES[str(key)], strict=True)
+        described = VARIABLES[str(key)]._replace(decimals=None)._asdict().items()
         variable.attrs = {name: text for name, text in described if text} | MORE.get(str(key), {})
         if key in ("zone", "zones", "quality"):
             variable.encoding["dtype"] = "int32"

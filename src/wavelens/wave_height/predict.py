@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -13,39 +12,41 @@ from wavelens.errors import Fault
 from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
 from wavelens.qartod import SUSPECT
-from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.quality import Verdict, judge, unfit_for_height
-from wavelens.radar.sequence import Grid
+from wavelens.radar.record import Record
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings
-from wavelens.wave_height.records import place_of, without_repeats
-from wavelens.wave_height.sea_state import Reading, Tabulator
+from wavelens.training.devices import torch_threads
+from wavelens.wave_height.builtin import Builtin
+from wavelens.wave_height.model import HeightModel
+from wavelens.wave_height.records import recordings_of, without_repeats
+from wavelens.wave_height.sea_state import Reading, SeaModel, Tabulator
+from wavelens.wave_height.uncalibrated import UncalibratedModel
 
-# A station's first day needs no PyTorch, and a bare GPU machine has no file readers.
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a bare GPU machine has no file readers
     from wavelens.cache import Cache
-    from wavelens.wave_height.model import HeightModel
 
 RECORDINGS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """With no model it gives what physics alone can: all but the height."""
-
     station: Station
     extract: ExtractSettings
-    model: "HeightModel | None" = None
+    model: SeaModel
 
     @classmethod
-    def of(cls, model: "HeightModel") -> Self:
-        return cls(model.station, model.extract, model)
+    def of(cls, model: HeightModel) -> Self:
+        return cls(*model.reading(model.card.radar), model)
 
     @classmethod
-    def restore(cls, stored: StoredModel) -> Self:
-        from wavelens.wave_height.model import HeightModel
+    def restore(cls, stored: StoredModel, **site: float) -> Self:
+        """`site` overrides the antenna's height or the depth that the model was trained with."""
+        return cls.of(HeightModel.of(stored, **site))
 
-        return cls.of(HeightModel.of(stored))
+    @classmethod
+    def uncalibrated(cls, builtin: Builtin, station: Station, extract: ExtractSettings) -> Self:
+        return cls(station, extract, UncalibratedModel(builtin, station.site.antenna_height_m))
 
     def with_geometry(self, arrays: ArrayGeometry) -> Self:
         """For bare arrays. Unless `arrays` gives both sizes, it only amends the model's own."""
@@ -73,46 +74,42 @@ class Predictor:
         per_zone: bool = False,
         spectra: bool = False,
     ) -> pd.DataFrame:
-        return self.table(self.read(records, faults), per_zone, spectra)
+        """`records` come in order of time."""
+        with torch_threads(
+            1
+        ):  # the networks are small, and waking a thread costs more than it saves
+            return Tabulator(self.model, per_zone, spectra).table(self.read(records, faults))
 
-    def read(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[Reading]]:
-        """The zones of each recording. `records` come in order of time."""
+    def read(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[list[Reading]]]:
+        """Batches of recordings, each a list of its zones."""
         accepted = without_repeats((r for r in records if self._accepts(r, faults)), faults)
-        together = groupby(accepted, itemgetter("time_ms"))
-        recordings = (sorted(zones, key=place_of) for _, zones in together)
+        recordings = recordings_of(accepted)
         while batch := list(islice(recordings, RECORDINGS_AT_ONCE)):
-            yield from self._read(batch)
-
-    def table(
-        self, recordings: Iterable[list[Reading]], per_zone: bool = False, spectra: bool = False
-    ) -> pd.DataFrame:
-        return Tabulator(self.station.site.depth_m, self.model, per_zone, spectra).table(recordings)
+            yield self._read(batch)
 
     def _accepts(self, record: Record, faults: list[Fault]) -> bool:
-        if record["time_ms"] is None:
+        if record.time_ms is None:
             cause, remedy = "it has no date", "Put its start in its name, as in 20240131T060000"
-        elif not self.model or unfit_for_height(record) or self.model.accepts(record):
-            return True
+        elif (cause := self.model.refusal(record)) and not unfit_for_height(record):
+            remedy = "Record on the model's grid, train a model on this one, or use --model builtin"
         else:
-            trained = self.model.grids[0]
-            cause = f"its grid is {Grid.of(record)}, but the model was trained for {trained}"
-            remedy = "Record on the model's grid, or train a model on this one"
-        faults.append(Fault(record["file"], cause, remedy))
+            return True
+        faults.append(Fault(record.file, cause, remedy))
         return False
 
     def _read(self, recordings: list[list[Record]]) -> list[list[Reading]]:
         judged = [[Reading(record, judge(record)) for record in zones] for zones in recordings]
-        if not (model := self.model):
-            return judged
-        usable = [zone.record for zones in judged for zone in zones if zone.usable]
-        estimates = zip(*model.estimate(usable), strict=True)
+        usable = [kept for zones in judged if (kept := [z.record for z in zones if z.usable])]
+        estimates = iter(self.model.estimate(usable).zones() if usable else [])
 
         def with_height(zone: Reading) -> Reading:
             if not zone.usable:
                 return zone
-            hs, difficulty = next(estimates)
-            reasons = "; ".join(filter(None, [zone.verdict.reason, *model.doubts(zone.record, hs)]))
-            verdict = Verdict(SUSPECT, reasons) if reasons else zone.verdict
-            return Reading(zone.record, verdict, hs, difficulty)
+            estimate = next(estimates)
+            doubts = self.model.doubts(zone.record, estimate)
+            reasons = "; ".join(filter(None, [zone.verdict.reason, *doubts]))
+            return Reading(
+                zone.record, Verdict(SUSPECT, reasons) if reasons else zone.verdict, estimate
+            )
 
         return [[with_height(zone) for zone in zones] for zones in judged]

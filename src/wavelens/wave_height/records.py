@@ -1,37 +1,69 @@
-"""Records as the rows of tables, one for each sequence."""
+"""Records as recordings, with their labels, and as the rows of tables."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from wavelens.arrays import Array
 from wavelens.errors import Fault
-from wavelens.radar.extraction import Record
+from wavelens.radar.record import Header, Record
 
-PLACE = ["zone", "east_m", "north_m"]
+Zones = Sequence[Record]  # the sequences of one recording
+Kept = TypeVar("Kept", bound=Header)
 
 
-def record_table(records: Iterable[Record]) -> pd.DataFrame:
-    table = pd.DataFrame(records)
+@dataclass(frozen=True)
+class Labelled:
+    """A recording, and what the buoy measured then."""
+
+    zones: Zones
+    hs: float
+    block: int = 0
+    split: str = "train"
+    wind_speed: float = math.nan
+
+
+def by_zone(labelled: Sequence[Labelled], values: Sequence[float] | Array) -> Array:
+    """A value for each recording, repeated for each of its zones."""
+    return np.repeat(values, np.array([len(each.zones) for each in labelled], int))
+
+
+def zone_labels(labelled: Sequence[Labelled]) -> Array:
+    return by_zone(labelled, [each.hs for each in labelled])
+
+
+def recordings_of(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """`records` come in order of time."""
+    for _, zones in groupby(records, attrgetter("time_ms")):
+        yield sorted(zones, key=attrgetter("place"))
+
+
+def header_row(header: Header) -> dict[str, Any]:
+    names = "file", "digest", "time_ms", "zone", "simulated", "moving"
+    return {name: getattr(header, name) for name in names} | vars(header.grid)
+
+
+def record_table(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    """Of rows that hold a `header_row`, with their `time`."""
+    table = pd.DataFrame(rows)
     milliseconds = table.time_ms if len(table) else pd.Series([], dtype=float)
     return table.assign(time=pd.to_datetime(milliseconds, unit="ms", utc=True).dt.as_unit("ms"))
 
 
-def without_arrays(record: Record) -> Record:
-    return {name: value for name, value in record.items() if not isinstance(value, bytes)}
-
-
-def place_of(record: Record) -> tuple[int, ...]:
-    return tuple(round(record[name]) for name in PLACE)
-
-
-def without_repeats(records: Iterable[Record], faults: list[Fault]) -> Iterator[Record]:
+def without_repeats(records: Iterable[Kept], faults: list[Fault]) -> Iterator[Kept]:
     """One sequence per time and place: the first."""
-    originals: dict[tuple[int, ...], str] = {}
+    originals: dict[tuple[int | None, ...], str] = {}
     for record in records:
-        sequence = record["time_ms"], *place_of(record)
+        sequence = record.time_ms, *record.place
         if original := originals.get(sequence):
             cause = f"it has the same time and zone as {original}"
-            faults.append(Fault(record["file"], cause, "Remove one of the two"))
+            faults.append(Fault(record.file, cause, "Remove one of the two"))
         else:
-            originals[sequence] = record["file"]
+            originals[sequence] = record.file
             yield record

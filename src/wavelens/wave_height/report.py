@@ -6,6 +6,7 @@ import pandas as pd
 from wavelens.evaluation.metrics import BANDS_M, height_errors
 from wavelens.evaluation.report import Section, cells
 from wavelens.qartod import NAMES
+from wavelens.wave_height.columns import COLUMNS, DECIMALS
 
 WINDS_M_S = [0, 5, 8, 12, np.inf]
 ERRORS = {
@@ -15,7 +16,12 @@ ERRORS = {
     "correlation": "corr.",
     "scatter_index": "SI",
 }
-METHODS = {"hs": "This model", "hs_snr": "SNR method", "hs_mean": "Predicting the mean"}
+METHODS = {
+    "hs": "This model",
+    "hs_builtin": "Built-in model, with no labels",
+    "hs_snr": "SNR method",
+    "hs_mean": "Predicting the mean",
+}
 
 
 def summarise(metrics: dict[str, float]) -> str:
@@ -38,7 +44,9 @@ def _headline(metrics: dict[str, float]) -> str:
     )
 
 
-def sections(zones: pd.DataFrame, metrics: dict[str, float], highest_m: float) -> list[Section]:
+def sections(
+    zones: pd.DataFrame, recordings: pd.DataFrame, metrics: dict[str, float], attends: bool
+) -> list[Section]:
     def banded(values: pd.Series, edges: list[float]) -> pd.Series:
         return pd.cut(values, edges, labels=list(map(_span, edges, edges[1:])), include_lowest=True)
 
@@ -60,7 +68,12 @@ def sections(zones: pd.DataFrame, metrics: dict[str, float], highest_m: float) -
     unverified = (
         "" if metrics["high_count"] else " No test sea was above 4 m: storms are unverified."
     )
-    methods = {name: _errors(zones, column) for column, name in METHODS.items()}
+    methods = {name: _errors(zones, column) for column, name in METHODS.items() if column in zones}
+    attention = Section(
+        "What the network attends to",
+        "A point's score is the cosine between its own features and the mean of all points'.",
+        "contributions.png",
+    )
     return [
         Section("Radar against buoy", _headline(metrics) + unverified, "heights.png"),
         Section(
@@ -72,18 +85,29 @@ def sections(zones: pd.DataFrame, metrics: dict[str, float], highest_m: float) -
         Section(
             "Errors by sea, zone and wind", "In metres. The wind is the buoy's.", tables=tables
         ),
+        _sea_state_section(recordings),
         Section(
             "Points on the dispersion shell",
-            f"One zone of the highest test sea, {highest_m:.1f} m. The shell is shifted by the "
-            "fitted current, and folds down where the antenna turns too slowly for the waves.",
+            f"One zone of the highest test sea, {zones.hs_buoy.max():.1f} m. The shell is "
+            "shifted by the fitted current, and folds down where the antenna turns too slowly for "
+            "the waves.",
             "shell.png",
         ),
-        Section(
-            "What the network attends to",
-            "A point's score is the cosine between its own features and the mean of all points'.",
-            "contributions.png",
-        ),
+        *[attention] * attends,
     ]
+
+
+def _sea_state_section(recordings: pd.DataFrame) -> Section:
+    ranges = recordings[list(DECIMALS)].agg(["count", "min", "median", "max"]).T
+    ranges = ranges.rename(columns={"count": "recordings"})
+    ranges.index = [f"{COLUMNS[name].long_name} ({COLUMNS[name].units})" for name in DECIMALS]
+    return Section(
+        "The whole sea state",
+        "Of the test recordings, from the radar alone. A current or a depth is given only where "
+        "the waves show it.",
+        "sea_state.png",
+        [cells(ranges.map(lambda value: f"{value:.4g}", na_action="ignore"))],
+    )
 
 
 def _errors(table: pd.DataFrame, column: str) -> dict[str, float]:

@@ -6,9 +6,18 @@ from wavelens.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 from wavelens.wave_height.features import POINT_FEATURES, SEQUENCE_FEATURES
 
+MODELS = ("spt", "law", "trees", "snr")
+GREY_FEATURES = ("near_floor", "skewness")  # these change with the receiver
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Recipe):
+    model: str = "spt"
+    # False is the paper's way: SPT alone and from scratch, from raw tokens straight to metres.
+    calibrated: bool
+    # In recordings. With as many or more, training does without the built-in model.
+    pretrain_below: int | None = None
+
     # The paper's [N, heads, d, blocks], and the other rows of its Table III.
     points: int
     heads: int
@@ -21,10 +30,9 @@ class Settings(Recipe):
     cuda_graphs: bool = True
 
     pool: int = 0  # if above `points`, those are drawn by amplitude from this many of the strongest
-    slow_points: bool  # rank those below extract.min_omega_rad_s too
+    raw_points: bool  # those of the images as recorded, not the reassigned ones of their ranks
+    slow_points: bool  # raw ones, with those below extract.min_omega_rad_s
     across_zones: bool  # each zone also sees the others, and a batch counts recordings
-    linear_law: bool  # SPT learns, from standardised tokens, what a law for log height leaves
-    pretrain_below: int = 0  # recordings; with fewer, the law may start from a simulated one
     members: int = 1  # of the ensemble; each leaves out another fold of the blocks
     token_noise: float = 0.0
     power_jitter: float = 0.0
@@ -33,9 +41,11 @@ class Settings(Recipe):
         super().__post_init__()
         require_positive(self, "points", "heads", "blocks", "members")
         require_at_least(self, 2, "width")
-        require_at_least(
-            self, 0, "pool", "pretrain_below", "dropout", "token_noise", "power_jitter"
-        )
+        require_at_least(self, 0, "pool", "dropout", "token_noise", "power_jitter")
+        if self.pretrain_below is not None:
+            require_at_least(self, 0, "pretrain_below")
+        if self.model not in MODELS:
+            raise ValueError(f"model must be one of {', '.join(MODELS)}, not {self.model!r}")
         if self.dropout >= 1:
             raise ValueError("dropout must be below 1")
         if self.width % self.heads:
@@ -47,6 +57,30 @@ class Settings(Recipe):
             raise ValueError(f"features has no {unknown[0]!r}; choose from {', '.join(known)}")
         if not self.point_features:
             raise ValueError(f"features needs one of {', '.join(POINT_FEATURES)}")
+        if self.model in ("law", "trees") and not self.sequence_features:
+            raise ValueError(
+                f"for {self.model}, features needs one of {', '.join(SEQUENCE_FEATURES)}"
+            )
+
+    @property
+    def point_kind(self) -> str:
+        """As `ZoneView.of` takes it."""
+        return "all" if self.slow_points else "raw" if self.raw_points else "waves"
+
+    @property
+    def depends_on_grey_scale(self) -> bool:
+        return self.point_kind != "waves" or any(name in GREY_FEATURES for name in self.features)
+
+    @property
+    def architecture(self) -> tuple[object, ...]:
+        """Networks that agree in this can take each other's weights."""
+        sizes = self.heads, self.width, self.blocks
+        return *sizes, self.features, self.point_kind, self.attention, self.qk_norm
+
+    @property
+    def tokenisation(self) -> tuple[object, ...]:
+        """Networks that agree in this can take each other's tokens."""
+        return self.features, self.point_kind, self.pooled_points, self.across_zones
 
     @property
     def pooled_points(self) -> int:
@@ -68,18 +102,18 @@ PRESETS = {
         width=32,
         blocks=1,
         features=(
-            *("log_k", "look_cosine", "omega", "point_snr", "shell_distance"),
-            *(name for name in SEQUENCE_FEATURES if name != "zone"),
+            *("relative_k", "look_cosine", "omega", "point_snr", "shell_distance"),
+            *("geometry", "wave_moments", "alignment", "harmonic", "relative_bands"),
+            *("shadows", "texture", "clipping"),
         ),
-        pool=256,
+        calibrated=True,
+        raw_points=False,
         slow_points=False,
         across_zones=True,
-        linear_law=True,
-        pretrain_below=200,
         members=4,
         epochs=20,
         batch_size=16,
-        learning_rate=3e-3,
+        learning_rate=3e-4,
         weight_decay=0.05,
         warmup_share=0.05,
     ),
@@ -89,9 +123,10 @@ PRESETS = {
         width=128,
         blocks=2,
         features=("zone", "kx", "ky", "omega", "power"),
+        calibrated=False,
+        raw_points=True,
         slow_points=True,
         across_zones=False,
-        linear_law=False,
         bfloat16=True,
         token_noise=0.01,
         power_jitter=0.05,

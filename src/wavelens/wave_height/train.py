@@ -1,109 +1,122 @@
-"""Fit SPT to labelled records, and calibrate its intervals."""
+"""Fit an estimator to labelled recordings, and calibrate its intervals."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
 
 import numpy as np
-import torch
 
-from wavelens.arrays import Array
 from wavelens.evaluation.intervals import conformal_width
-from wavelens.models.storage import StoredModel
-from wavelens.radar.extraction import Record
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.devices import pick_device
-from wavelens.training.loop import UNWATCHED, Epoch, Watch, fit
+from wavelens.training.loop import UNWATCHED, Epoch, Watch
 from wavelens.training.splits import folds_of
-from wavelens.wave_height.law import subsets
-from wavelens.wave_height.model import WATCHED, watched_values
-from wavelens.wave_height.network import MOST_ZONES, HeightNetwork
-from wavelens.wave_height.objective import HeightObjective
-from wavelens.wave_height.pretraining import RECORDINGS, simulated_records
+from wavelens.wave_height.builtin import Builtin, load_builtin
+from wavelens.wave_height.card import HeightCard, IntervalWidths
+from wavelens.wave_height.estimators import estimator_for
+from wavelens.wave_height.estimators.base import Estimator, TrainingSet
+from wavelens.wave_height.estimators.calibrated_spt import CalibratedSpt
+from wavelens.wave_height.estimators.snr import fit_lines, snr_rows
+from wavelens.wave_height.model import HeightModel
+from wavelens.wave_height.records import Labelled, zone_labels
 from wavelens.wave_height.settings import Settings
-from wavelens.wave_height.snr import calibrate_snr
-from wavelens.wave_height.tokens import Tokens, recordings_of
+from wavelens.wave_height.tokens import Tokens
+from wavelens.wave_height.watched import watched_ranges
 
-
-def objective_of(records: Sequence[Record], settings: Settings, depth_m: float) -> HeightObjective:
-    device = pick_device()
-    block, split = (np.array([record[name] for record in records]) for name in ("block", "split"))
-    return HeightObjective(
-        Tokens.of(records, settings, depth_m).to(device),
-        recordings_of(records).to(device),
-        torch.tensor([record["hs"] for record in records], dtype=torch.float32, device=device),
-        torch.tensor(folds_of(block, split, settings.members), device=device),
-        settings,
-    )
+MOST_ZONES = 4  # intervals have a width for each number of zones up to this
+MOST_FOR_INTERVALS = 1500  # recordings
+MOST_FOR_ANTENNA = 100
+USUAL_RANGE_OVER_HEIGHT = 40
 
 
 def train(
-    records: Sequence[Record],
+    labelled: Sequence[Labelled],
     settings: Settings,
     station: Station,
     extract: ExtractSettings,
     watch: Watch = UNWATCHED,
-) -> tuple[StoredModel, list[Epoch]]:
-    """Each record has its label under `hs`, its `block`, and a `split` of train or validation."""
-    objective = objective_of(records, settings, station.site.depth_m)
-    if settings.linear_law and len(objective.recordings) < settings.pretrain_below:
-        objective = replace(objective, pretrained=_pretrained(records, settings, station, extract))
-    network, history = fit(objective.build, objective, settings, objective.hs.device, watch)
-    assert isinstance(network, HeightNetwork)
-
-    hs = [record["hs"] for record in records]
-    blocks = np.array([record["block"] for record in records])
-    watched = np.array([watched_values(record) for record in records])
-    places = {(round(each["east_m"]), round(each["north_m"])): each for each in records}
-    card = {
-        "task": "wave_height",
-        "simulated": any(record["simulated"] for record in records),
-        "settings": asdict(settings),
-        "pretrained": objective.pretrained is not None,
-        **asdict(station),
-        "extract": asdict(extract),
-        "grids": [asdict(Grid.of(record)) for record in places.values()],
-        "hs_range": [min(hs), max(hs)],
-        "hs_mean": float(np.mean(hs)),
-        "snr": calibrate_snr(records, station.site.depth_m),
-        "interval_widths": _interval_widths(network, objective, blocks),
-        "watched_ranges": {
-            name: [values.min(), values.max()]
-            for name, values in zip(WATCHED, watched.T, strict=True)
-        },
-    }
-    return StoredModel(card, network.state_dict()), history
+) -> tuple[HeightModel, list[Epoch]]:
+    """Each recording has its `block`, and a `split` of train or validation."""
+    data = training_set(labelled, settings, station.site.antenna_height_m)
+    estimator, by_fold, history = estimator_for(settings).fit(data, watch)
+    records, hs = [record for each in labelled for record in each.zones], data.zone_hs
+    card = HeightCard(
+        simulated=any(record.simulated for record in records),
+        settings=settings,
+        builtin_settings=data.builtin.card.settings if data.builtin else None,
+        pretrained=data.builtin is not None,
+        site=station.site,
+        radar=station.radar,
+        extract=extract,
+        antenna_height_m=data.antenna_height_m,
+        grids=_distinct([record.grid for record in records]),
+        hs_range=(float(hs.min()), float(hs.max())),
+        hs_mean=float(hs.mean()),
+        watched_ranges=watched_ranges(records, settings),
+        snr=fit_lines(snr_rows(data.recordings), hs),
+        interval_widths=_interval_widths(by_fold, data),
+    )
+    return HeightModel(card, estimator), history
 
 
-def _pretrained(
-    records: Sequence[Record], settings: Settings, station: Station, extract: ExtractSettings
-) -> HeightNetwork | None:
-    """A network whose law is that of the simulated site, if enough of its seas can be seen."""
-    simulated = simulated_records(records, station.site, extract)
-    if len({record["time_ms"] for record in simulated}) < RECORDINGS / 3:
-        return None
-    blocks = [record | {"block": record["time_ms"], "split": "train"} for record in simulated]
-    return objective_of(blocks, settings, station.site.depth_m).build()
+def training_set(
+    labelled: Sequence[Labelled], settings: Settings, antenna_height_m: float | None
+) -> TrainingSet:
+    few = settings.pretrain_below is None or len(labelled) < settings.pretrain_below
+    builtin = load_builtin() if few and estimator_for(settings) is CalibratedSpt else None
+    block, split = np.array([e.block for e in labelled]), np.array([e.split for e in labelled])
+    fold = folds_of(block, split, settings.members)
+    antenna_height_m = antenna_height_m or _likely_antenna_height_m(labelled, builtin)
+    return TrainingSet(labelled, fold, settings, antenna_height_m, builtin)
 
 
-def _interval_widths(
-    network: HeightNetwork, objective: HeightObjective, block: Array
-) -> dict[str, list[float]]:
-    """For a zone's height and for a recording's, by how many zones were seen, from one up."""
-    widths: dict[str, list[float]] = {"zone": [], "recording": []}
-    for count in range(1, min(objective.recordings.shape[1], MOST_ZONES) + 1):
-        rows, heights, difficulty = objective.held_out(
-            network, subsets(objective.recordings, count)
-        )
-        if not len(rows):
+def _likely_antenna_height_m(labelled: Sequence[Labelled], builtin: Builtin | None) -> float:
+    """The one at which the built-in model's heights are about right; without it, any will do."""
+    some = labelled[:: math.ceil(len(labelled) / MOST_FOR_ANTENNA)]
+    height_m = max(some[0].zones[0].grid.range_m, 400) / USUAL_RANGE_OVER_HEIGHT
+    for _ in range(3 if builtin else 0):
+        assert builtin is not None
+        tokens = Tokens.of([each.zones for each in some], builtin.card.settings, height_m)
+        estimated = builtin.heights.heights(tokens).log_hs.exp().numpy()
+        height_m *= float(np.median(zone_labels(some) / estimated))
+    return round(height_m, 1)
+
+
+def _distinct(grids: Sequence[Grid]) -> list[Grid]:
+    """One for each place and way of sampling it."""
+    kept: list[Grid] = []
+    for grid in dict.fromkeys(grids):
+        if not any(k.samples_like(grid) and k.is_near(grid.east_m, grid.north_m) for k in kept):
+            kept.append(grid)
+    return kept
+
+
+def _interval_widths(by_fold: Sequence[Estimator], data: TrainingSet) -> IntervalWidths:
+    """From each fold's errors under the estimator that left it out."""
+    held_out: list[int] = np.flatnonzero(data.fold < len(by_fold)).tolist()
+    held_out = held_out[:: math.ceil(len(held_out) / MOST_FOR_INTERVALS)]
+    zone_widths, recording_widths = [], []
+    for count in range(1, MOST_ZONES + 1):
+        numbers = [n for n in held_out if len(data.labelled[n].zones) >= count]
+        if not numbers:
             break
-        blocks = len(np.unique(block[rows.cpu().numpy()]))
-        zones = [each.cpu().numpy() for each in (heights, objective.hs[rows], difficulty)]
-        for kind, (estimated, measured, scale) in {
-            "zone": zones,
-            "recording": [each.mean(axis=1) for each in zones],
-        }.items():
-            widths[kind].append(conformal_width(estimated, measured, scale, blocks))
-    # Fewer zones never give a narrower interval, whatever chance made of the sample.
-    return {kind: [max(each[i:]) for i in range(len(each))] for kind, each in widths.items()}
+        hs, difficulty = np.empty((2, len(numbers), count))
+        for fold in np.unique(data.fold[numbers]):
+            rows = np.flatnonzero(data.fold[numbers] == fold)
+            # Each recording starts at another zone, so that all combinations take part.
+            turned = [np.roll(np.array(data.labelled[numbers[row]].zones), row) for row in rows]
+            estimates = by_fold[fold].estimate([list(zones[:count]) for zones in turned])
+            hs[rows] = estimates.hs.reshape(-1, count)
+            difficulty[rows] = estimates.difficulty.reshape(-1, count)
+
+        measured = np.array([data.labelled[n].hs for n in numbers])
+        blocks = len({data.labelled[n].block for n in numbers})
+        zone_widths.append(conformal_width(hs, measured[:, None], difficulty, blocks))
+        whole = hs.mean(axis=1), measured, difficulty.mean(axis=1)
+        recording_widths.append(conformal_width(*whole, blocks))
+    return IntervalWidths(_never_rising(zone_widths), _never_rising(recording_widths))
+
+
+def _never_rising(widths: list[float]) -> list[float]:
+    """Fewer zones never give a narrower interval, whatever chance made of the sample."""
+    return [max(widths[count:]) for count in range(len(widths))]

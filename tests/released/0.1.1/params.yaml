@@ -1,0 +1,118 @@
+# This site's settings; the pages in docs/ explain them. SI units, UTC, degrees from north.
+
+site:
+  antenna_height_m: 50  # above mean sea level
+  depth_m: 39
+
+data:
+  fewest_recordings: 20  # labelled and usable; with fewer, the run stops
+  allow_mixed: false  # simulated with real data in one task
+
+# Polar scans are resampled into these zones, and the simulator records them.
+radar:
+  zones:
+    1: {range_m: 2000, bearing_deg: 0}
+    2: {range_m: 2000, bearing_deg: 90}
+    3: {range_m: 2000, bearing_deg: 180}
+  cells: 128
+  cell_size_m: 7.5
+  frames: 64
+  recording_interval_s: 180  # a continuous stream starts a recording at each multiple of this
+  arrays:  # cubes and image frames, which hold no geometry
+    cell_size_m: null
+    rotation_time_s: null
+    axes: time,y,x
+    first_row: north
+
+buoy:
+  timezone: null  # of times that carry none, such as UTC, "+10:00" or Australia/Brisbane
+  station: null  # which one, of files that hold several
+  date_order: null  # day-first or month-first
+  exclude: []  # such as [{start: 2024-03-01, end: 2024-03-04, reason: on deck}]
+
+extract:
+  points: 1024
+  min_omega_rad_s: 0.25  # slower changes are drifting brightness, not waves
+
+match:
+  tolerance_min: 30
+  longest_gap_min: 90  # labels further apart are not interpolated
+
+split:
+  block_hours: 12
+  guard_hours: 1
+  validation_share: 0.15
+  test_share: 0.2
+
+# A setting left at null takes the preset's value.
+wave_height:
+  preset: default  # or paper
+  points: null
+  heads: null
+  width: null
+  blocks: null
+  features: null
+  attention: null  # residual or offset
+  qk_norm: null
+  members: null
+  pretrain_below: null
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  seed: 0
+
+internal_waves:
+  preset: default  # or paper
+  start_from: null  # a model to fine-tune, such as models:/internal-waves/1
+  width: null
+  depths: null
+  fas: null
+  ssm_la: null
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  seed: 0
+
+promotion:
+  baseline_margin: 0.2  # a champion's error is this share below the baseline's
+  confidence: 0.8  # share of bootstrap resamples in which a challenger must be better
+  guarded_margin: 0.05  # how much worse it may be in high seas, or in false alarms
+  fewest_guarded_blocks: 3
+
+tune:
+  trials: 30
+  minutes: null
+  workers: null  # one a core, or one in all on a GPU
+  prune: true
+  # Any of a task's settings can be searched, such as learning_rate: [0.001, 0.003].
+  wave_height:
+    cpu:
+      points: [16, 32, 64, 128]
+      heads: [1, 2, 4]
+      width: [16, 32, 48]
+      blocks: [1, 2]
+    gpu:
+      points, heads, width, blocks: [[32, 2, 32, 1], [256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
+  internal_waves:
+    cpu:
+      width: [12, 16, 24]
+      depths: [[0, 1, 1, 0], [0, 2, 2, 0], [1, 1, 2, 1]]
+    gpu:
+      width: [16, 32, 64]
+      depths: [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]
+
+retrain:
+  cron: "0 * * * *"  # UTC
+  new_recordings: 50  # newly labelled ones that call for retraining
+  new_scenes: 5
+  label_urls: []  # such as [https://www.ndbc.noaa.gov/data/realtime2/46097.txt]
+  label_wait_days: 30  # a recording further than this from the newest label expects none
+  settle_s: 5  # a file must be left alone this long before it is taken in
+  drift_ratio: 1.5  # times the champion's usual error
+  free_disk_gb: 2  # runs pause below this
+  timeout_min: 360
+  stale_radar_hours: 24
+  stale_buoy_hours: 168
+
+cluster:
+  dask_address: null  # a scheduler, such as tcp://10.0.0.5:8786, for extraction, scenes and trials
