@@ -19,15 +19,18 @@ from torch.utils.data import DataLoader, TensorDataset
 from benchmarks.timing import compare, side_by_side
 from wavelens.internal_waves import settings as scenes
 from wavelens.internal_waves.network import build_network, for_inference, segmentation_loss
-from wavelens.radar.extraction import extract, extract_points, points_of
+from wavelens.radar.extraction import extract, extract_points
 from wavelens.radar.formats.source import Station
 from wavelens.radar.gpu import batched_points
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
 from wavelens.training import devices, loop
+from wavelens.wave_height.estimators.plain_spt import PlainObjective, joined
+from wavelens.wave_height.records import Labelled
 from wavelens.wave_height.settings import PRESETS
-from wavelens.wave_height.train import objective_of
+from wavelens.wave_height.tokens import Tokens
+from wavelens.wave_height.train import training_set
 
 DEVICE = devices.pick_device()
 ON_GPU = DEVICE.type == "cuda"
@@ -52,13 +55,12 @@ def simulated(count: int):
 
 def paper_sized(settings):
     """The paper's 1,080 training sequences and 240 held out; a few simulated ones, repeated."""
-    few = [extract(sequence, ExtractSettings(), 39) | {"hs": hs} for hs, sequence in simulated(24)]
-    records = [
-        few[n % len(few)]
-        | {"time_ms": n, "block": n, "split": "train" if n < 1080 else "validation"}
-        for n in range(1320)
+    few = [([extract(sequence, ExtractSettings(), 39)], hs) for hs, sequence in simulated(24)]
+    labelled = [
+        Labelled(*few[n % len(few)], n, "train" if n < 1080 else "validation") for n in range(1320)
     ]
-    return objective_of(records, settings, 39)
+    data = training_set(labelled, settings, 50)
+    return PlainObjective.of(data, Tokens.of(data.recordings, settings, 50))
 
 
 def explicit_attention(q, k, v):
@@ -68,9 +70,8 @@ def explicit_attention(q, k, v):
 def spt() -> None:
     objective, total = paper_sized(PAPER), torch.zeros((), device=DEVICE)
     network, rows = objective.build(), objective.examples[0]
-    plain, steps = copy.deepcopy(network.members[0]), 33 if ON_GPU else 1
-    context = objective.tokens.context[rows]
-    tokens = network.tokens(objective.tokens.points[rows], network.terms(context, rows >= 0))
+    plain, steps = copy.deepcopy(network[0]), 33 if ON_GPU else 1
+    tokens = joined(objective.tokens.points[rows], objective.tokens.context[rows])
     explicit = patch.object(functional, "scaled_dot_product_attention", explicit_attention)
     with torch.no_grad():
         with explicit:
@@ -79,7 +80,7 @@ def spt() -> None:
             torch.testing.assert_close(plain(tokens[:8]).float(), expected, atol=0.03, rtol=0.03)
 
     used = slice(steps * PAPER.batch_size)
-    data = TensorDataset(tokens[used].cpu(), objective.hs[rows[used, 0]].cpu())
+    data = TensorDataset(tokens[used].cpu(), objective.hs[rows[used]].cpu())
     optimiser = torch.optim.AdamW(plain.train().parameters(), PAPER.learning_rate)
 
     def plain_steps() -> None:
@@ -159,10 +160,10 @@ def extraction() -> None:
     sequences *= 16 if ON_GPU else 1
 
     def one_by_one():
-        return [points_of(extract_points(sequence, settings)) for sequence in sequences]
+        return [extract_points(sequence, settings).points for sequence in sequences]
 
     def batched():
-        return [points_of(record) for record in batched_points(sequences, settings, DEVICE)]
+        return [record.points for record in batched_points(sequences, settings, DEVICE)]
 
     np.testing.assert_allclose(
         np.array(batched())[..., 3], np.array(one_by_one())[..., 3], rtol=1e-3

@@ -53,7 +53,7 @@ def in_memory(files: list[Path]) -> None:
     with threadpool_limits(1):
         plain_s, points_s, record_s = np.divide(side_by_side(*ways), len(sequences))
     compare("A sequence's points, in memory on one core", plain_s, points_s)
-    compare("The same with repairs, current and dispersion filter", plain_s, record_s)
+    compare("The whole record, with repairs, depth, current and features", plain_s, record_s)
 
 
 def from_files(files: list[Path], project: Path) -> None:

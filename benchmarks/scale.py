@@ -4,6 +4,7 @@ import resource
 import shutil
 import subprocess
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ from wavelens.cache import Cache, fingerprint
 from wavelens.files import list_files, write_csv
 from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.raw_data import index_recordings
-from wavelens.radar.extraction import RECORD_VERSION, describe
+from wavelens.radar.extraction import describe
 from wavelens.radar.formats import netcdf
+from wavelens.radar.record import RECORD_VERSION
 from wavelens.settings import Params
 
 RECORDINGS, DAY, DISTINCT = 5400, 72, 100
@@ -45,8 +47,7 @@ def archive(folder: Path) -> None:
     site, seas = new_project(folder), COAST.seas("season", DISTINCT).sort_values("hs")
     seas = pd.concat([seas[::2], seas[::-2]])  # up and down, with no jump for a check to reject
     images = [
-        (sea["hs"], [COAST.recording(time, sea).sequence(zone) for zone in (1, 2, 3)])
-        for time, sea in seas.to_dict("index").items()
+        (sea["hs"], COAST.sequences(time, sea)) for time, sea in seas.to_dict("index").items()
     ]
     deliver(site / "data/raw", range(RECORDINGS), images)
     seconds, peak_gb, _ = run(site, "dvc", "repro")
@@ -69,14 +70,13 @@ def year(folder: Path) -> None:
     """Stand-in files whose headers are in the cache, as after an earlier run."""
     shutil.rmtree(folder, ignore_errors=True)
     params, cache = Params(), Cache(folder / "cache.db")
-    recording = COAST.recording(START, COAST.seas("season", 1).iloc[0].to_dict())
-    zones = [describe(recording.sequence(zone)) for zone in (1, 2, 3)]
+    zones = list(map(describe, COAST.sequences(START, COAST.seas("season", 1).iloc[0].to_dict())))
     prefix = fingerprint(RECORD_VERSION, (params.station, None))
     for number in range(YEAR):
         (day := folder / "radar" / str(number // 548)).mkdir(parents=True, exist_ok=True)
         for zone in zones:
-            (file := day / f"{number}_{zone['zone']}.nc").write_text(file.name)
-            record = zone | {"time_ms": zone["time_ms"] + number * 157_680}
+            (file := day / f"{number}_{zone.zone}.nc").write_text(file.name)
+            record = replace(zone, time_ms=zone.time_ms + number * 157_680)
             cache[prefix + fingerprint(cache.digest([file]), None, None)] = [record]
 
     found = []
