@@ -27,6 +27,7 @@ class Anchored(NamedTuple):
     correction: Array
     span: Array  # (3, zone) the least, the usual and the greatest correction
     novelty: Array
+    storminess: Array
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,14 @@ class Anchor:
         """Of the sequences in these rows of the tokens. A recording's zones share a correction."""
         rows, guess, error = _read(self.network, tokens, recordings)
         counts = (recordings != ABSENT).sum(dim=1).numpy()
-        shared = np.empty((5, len(rows)))
+        shared = np.empty((6, len(rows)))
         for count, calibration in enumerate(self.calibrations, start=1):
             own = counts.clip(max=len(self.calibrations)) == count
-            shared[:2, own] = calibration.correction(rows[own]), calibration.novelty(rows[own])
-            shared[2:, own] = calibration.span[:, None]
-        correction, novelty, *span = shared.repeat(counts, axis=1)
-        return Anchored(guess, error, correction, np.array(span), novelty)
+            measures = calibration.correction, calibration.novelty, calibration.storminess
+            shared[:3, own] = [measure(rows[own]) for measure in measures]
+            shared[3:, own] = calibration.span[:, None]
+        correction, novelty, storminess, *span = shared.repeat(counts, axis=1)
+        return Anchored(guess, error, correction, np.array(span), novelty, storminess)
 
 
 def _read(network: HeightNetwork, tokens: Tokens, recordings: Tensor) -> tuple[Array, Array, Array]:

@@ -22,6 +22,8 @@ LINEAR_SHARE = 0.3  # of the detail, beside 1 for its bends
 TRUST = 0.3  # of a held-out label as evidence: neighbours in time share their errors
 
 LEAST_SPREAD = 0.05  # of a feature at one station, against its spread across stations
+LEAST_SLOPE = 0.7
+USUAL_SPREADS = 1.5  # of log height, above the mean
 NOVELTY_RIDGE = 0.05
 REACH = 0.15  # how far a correction may go beyond those that the labels called for
 
@@ -32,6 +34,7 @@ class Calibration:
     scale: Array  # which gives each part of a row a mean square length of 1
     known: Array  # (label, column) standardised
     coefficients: Array  # (2, label) of the plain and of the detailed kernel
+    stretch: Array  # by how much more than 1, and about which log height
     span: Array  # the least, the usual and the greatest correction
     whitening: Array  # (feature, feature), under which unseen rows of the station are about 1 long
 
@@ -49,23 +52,39 @@ class Calibration:
         for detail in DETAILS:
             precision = np.linalg.inv(plain + detail**2 * detailed + noise)
             solutions.append(precision @ missed)
-            log_errors.append(np.log(_held_out_error(precision, missed, fold) + 1e-9))
+            log_errors.append(np.log(_held_out_error(precision, missed, fold, rows[:, 0]) + 1e-9))
         chances = softmax(-TRUST * labels / 2 * np.array(log_errors))
         coefficients = np.array([chances, chances * DETAILS**2]) @ np.array(solutions)
+        fitted = rows[:, 0] + plain @ coefficients[0] + detailed @ coefficients[1]
+        stretch = _stretch(fitted, rows[:, 0] + missed)
         span = np.array([missed.min() - REACH, np.median(missed), missed.max() + REACH])
         whitening = _whitening(known[:, FEATURES] * telling, fold) * telling[:, None]
-        return cls(centre, scale, known.astype(np.float32), coefficients, span, whitening)
+        return cls(centre, scale, known.astype(np.float32), coefficients, stretch, span, whitening)
 
     def correction(self, rows: Array) -> Array:
         plain, detailed = _kernels((rows - self.centre) / self.scale, self.known.astype(float))
         correction: Array = plain @ self.coefficients[0] + detailed @ self.coefficients[1]
+        gain, pivot = self.stretch
+        correction += gain * (rows[:, 0] + correction - pivot)
         return correction
 
+    def storminess(self, rows: Array) -> Array:
+        """1 for the station's usual seas, and more the farther a sea stands above them."""
+        spreads = (rows[:, 0] - self.centre[0]) / self.scale[0] * np.sqrt(TREND.stop)
+        storminess: Array = np.maximum(spreads / USUAL_SPREADS, 1)
+        return storminess
+
     def novelty(self, rows: Array) -> Array:
-        """How far each row lies from the known ones. Nine in ten of the station's are under 1."""
+        """How far each row lies from the known ones. Nine in ten of the station's are under 1.
+
+        A storm is far from most seas with no change in the radar. As high as labels went, that is
+        allowed for.
+        """
         standard = ((rows - self.centre) / self.scale)[:, FEATURES]
         novelty: Array = np.linalg.norm(standard @ self.whitening, axis=1)
-        return novelty
+        highest = self.known[:, :1].max(axis=0, keepdims=True) * self.scale[0] + self.centre[0]
+        allowed: Array = novelty / self.storminess(np.minimum(rows[:, :1], highest))
+        return allowed
 
 
 def _scale(rows: Array) -> Array:
@@ -75,6 +94,14 @@ def _scale(rows: Array) -> Array:
     for part in TREND, FEATURES, EMBEDDING:
         scale[part] *= np.sqrt(len(scale[part]))
     return scale
+
+
+def _stretch(fitted: Array, log_hs: Array) -> Array:
+    """A regression leans toward its labels' mean, the more so the narrower they are. That would
+    cut storms down, so half of the lean is undone."""
+    spread = log_hs - log_hs.mean()
+    slope = (spread @ fitted + 1e-9) / (spread @ spread + 1e-9)
+    return np.array([np.clip(slope, LEAST_SLOPE, 1) ** -0.5 - 1, log_hs.mean()])
 
 
 def _whitening(features: Array, fold: Array) -> Array:
@@ -100,16 +127,16 @@ def _kernels(rows: Array, known: Array) -> tuple[Array, Array]:
         these, those = rows[:, part], known[:, part]
         products = these @ those.T
         apart = np.square(these).sum(axis=1)[:, None] + np.square(those).sum(axis=1) - 2 * products
-        detailed += LINEAR_SHARE * products + np.exp(-apart / 4)
+        detailed += LINEAR_SHARE * products + np.exp(-apart / 2)
     return plain, detailed
 
 
-def _held_out_error(precision: Array, missed: Array, fold: Array) -> float:
-    """The mean square error of each fold under the others, without fitting again (Rasmussen and
-    Williams 2006, equation 5.12, for blocks)."""
+def _held_out_error(precision: Array, missed: Array, fold: Array, guess: Array) -> float:
+    """The mean square error in metres of each fold under the others, without fitting again
+    (Rasmussen and Williams 2006, equation 5.12, for blocks)."""
     solution = precision @ missed
     errors = [
-        np.linalg.solve(precision[np.ix_(own, own)], solution[own])
+        np.linalg.solve(precision[np.ix_(own, own)], solution[own]) * np.exp(guess[own])
         for own in (fold == number for number in np.unique(fold))
     ]
     return float(np.square(np.concatenate(errors)).mean())

@@ -34,7 +34,7 @@ DOUBTING_LABELS = 20  # the trained copies start as if this many labels had spok
 # Over the first range the correction becomes a constant, and the interval gains the built-in
 # model's. Over the second, the constant fades too.
 UNFAMILIAR_NOVELTY, ALIEN_NOVELTY = (1.3, 2.2), (2.0, 5.0)
-ERROR_EXPONENT = 0.5  # of the network's own error, which is mostly that of not knowing the station
+ERROR_EXPONENT = 0.3  # of the network's own error, which is mostly that of not knowing the station
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class CalibratedSpt(Estimator):
         anchored = np.full(len(log_hs), np.nan)
         for number, each in enumerate(anchors):
             if len(rows := own.rows[torch.from_numpy(fold == number)[own.rows[:, 0]]]):
-                guess, _, correction, (least, _, most), _ = each.heights(own, rows)
+                guess, _, correction, (least, _, most), *_ = each.heights(own, rows)
                 anchored[rows[rows != ABSENT].numpy()] = guess + correction.clip(least, most)
         objective = FineTuning.of(data, tokens, anchored)
 
@@ -126,7 +126,9 @@ class CalibratedSpt(Estimator):
     def estimate(self, recordings: Sequence[Zones]) -> Estimates:
         network = self.anchor.network
         tokens = Tokens.of(recordings, network.settings, self.antenna_height_m)
-        guess, error, correction, span, novelty = self.anchor.heights(tokens, tokens.rows)
+        guess, error, correction, span, novelty, storminess = self.anchor.heights(
+            tokens, tokens.rows
+        )
         least, usual, most = span
         if self.members_share:
             made = network.settings, tokens
@@ -135,13 +137,12 @@ class CalibratedSpt(Estimator):
             correction += self.members_share * (trained - guess - correction)
         correction = correction.clip(least, most)
         if not self.pretrained:
-            return Estimates.of(np.exp(guess + correction), np.maximum(novelty, 1))
+            return Estimates.of(np.exp(guess + correction), np.maximum(novelty * storminess, 1))
         fallback = np.interp(novelty, UNFAMILIAR_NOVELTY, (0, 1))
         correction += fallback * (usual - correction)
         hs = np.exp(guess + np.interp(novelty, ALIEN_NOVELTY, (1, 0)) * correction)
-        return Estimates.of(
-            hs, error**ERROR_EXPONENT, fallback, fallback * network.log_width(error)
-        )
+        difficulty = error**ERROR_EXPONENT * np.sqrt(storminess)
+        return Estimates.of(hs, difficulty, fallback, fallback * network.log_width(error))
 
     def contributions(self, record: Record) -> tuple[Array, Array]:
         network = self.anchor.network if self.pretrained else self.members[0]
