@@ -7,7 +7,7 @@ stages:
   validate:
     cmd: ${wavelens} stage validate
     deps: [.wavelens-version, data/raw]  # whole, because DVC restores no empty subfolder
-    params: [site, data, radar, buoy]
+    params: [site, data, radar, buoy, match, split]
     outs:
       - data/processed/recordings
       - data/processed/labels
@@ -20,6 +20,7 @@ stages:
     outs:
       - data/processed/sequences
       - reports/extract
+      - data/processed/shards/wave_height: {persist: true}  # only new recordings are added
 
   match:
     cmd: ${wavelens} stage match
@@ -32,17 +33,17 @@ stages:
   pair:
     cmd: ${wavelens} stage pair
     deps: [.wavelens-version, data/raw]
-    params: [data.allow_mixed]
+    params: [data.allow_mixed, internal_waves.pixel_size_m]
     outs:
       - data/processed/internal_waves
       - reports/pair
+      - data/processed/shards/internal_waves: {persist: true}
 
-  # A task's examples hold the digests of their raw files, and so stand for them.
   train:
     foreach: &tasks [wave_height, internal_waves]
     do:
       cmd: ${wavelens} stage train ${item}
-      deps: [.wavelens-version, "data/processed/${item}"]
+      deps: [.wavelens-version, "data/processed/${item}", "data/processed/shards/${item}"]
       params: ["${item}"]
       outs:
         - models/${item}
@@ -52,7 +53,12 @@ stages:
     foreach: *tasks
     do:
       cmd: ${wavelens} stage evaluate ${item}
-      deps: [.wavelens-version, "models/${item}", "data/processed/${item}"]
+      deps:
+        - .wavelens-version
+        - models/${item}
+        - data/processed/${item}
+        - data/processed/shards/${item}
+        - reports/${item}/training.csv
       outs:
         - reports/${item}/test
       metrics:
@@ -62,7 +68,14 @@ stages:
     foreach: *tasks
     do:
       cmd: ${wavelens} stage register ${item}
-      deps: [.wavelens-version, "models/${item}", "reports/${item}/metrics.json"]
+      deps:
+        - .wavelens-version
+        - models/${item}
+        - reports/${item}/metrics.json
+        - data/processed/${item}
+        - data/processed/shards/${item}
+        - reports/${item}/training.csv
+        - reports/${item}/test
       params: [promotion]
       outs:
         # Uncached, or DVC would restore it from an earlier run and skip the registry.

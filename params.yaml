@@ -28,11 +28,14 @@ buoy:
   timezone: null  # of times that carry none, such as UTC, "+10:00" or Australia/Brisbane
   station: null  # which one, of files that hold several
   date_order: null  # day-first or month-first
+  height_column: null
+  height_unit: m  # or cm or ft, where a file gives none
   exclude: []  # such as [{start: 2024-03-01, end: 2024-03-04, reason: on deck}]
 
 extract:
   points: 1024
   min_omega_rad_s: 0.25  # slower changes are drifting brightness, not waves
+  fit_depth: true  # false takes site.depth_m as exact
 
 match:
   tolerance_min: 30
@@ -55,11 +58,25 @@ wave_height:
   features: null
   attention: null  # residual or offset
   qk_norm: null
+  dropout: null
+  pool: null
+  raw_points: null
+  slow_points: null
+  calibrated: null
+  across_zones: null
   members: null
   pretrain_below: null  # 0 trains without the built-in model
   epochs: null
   batch_size: null
   learning_rate: null
+  final_learning_rate: null
+  warmup_share: null
+  weight_decay: null
+  gradient_clip: null
+  bfloat16: null
+  cuda_graphs: null
+  token_noise: null
+  power_jitter: null
   seed: 0
 
 internal_waves:
@@ -67,11 +84,33 @@ internal_waves:
   start_from: null  # a model to fine-tune, such as models:/internal-waves/1
   width: null
   depths: null
+  heads: null
+  state: null
+  expansion: null
+  aligned_width: null
+  decoder_widths: null
+  skips: null
+  dense: null
   fas: null
   ssm_la: null
+  pixel_size_m: null
+  coarse_factor: null
+  crop_px: null
+  crops_per_epoch: null
+  wave_crop_share: null
+  look_alike_share: null
+  repeat_share: null
+  skeleton_weight: null
+  muon: null
   epochs: null
   batch_size: null
   learning_rate: null
+  final_learning_rate: null
+  warmup_share: null
+  weight_decay: null
+  gradient_clip: null
+  bfloat16: null
+  cuda_graphs: null
   seed: 0
 
 promotion:

@@ -1,5 +1,6 @@
 """What Prefect, DVC and MLflow add to a run, and how long one prediction takes."""
 
+import shutil
 import statistics
 from argparse import Namespace
 from pathlib import Path
@@ -12,26 +13,42 @@ from wavelens.wave_height.predict import Predictor
 
 # The same work in one process, from an empty cache.
 BARE = """
-import importlib
-from wavelens.flows.stages import STAGES
+import gc
+from functools import partial
+gc.set_threshold(200_000)  # as the commands do
+from wavelens.cache import Cache
+from wavelens.pipeline import examples
+from wavelens.pipeline.raw_data import read_raw_data
+from wavelens.pipeline.sequences import indexed_records, store_reading
+from wavelens.pipeline.shards import Shards, recipe_of
 from wavelens.project import Project
+from wavelens.radar.archive import Archive
 from wavelens.settings import Params
+from wavelens.task import tasks
+from wavelens.training.loop import UNWATCHED
 project = Project.require()
-params = Params.load(project.params)
-def call(name, *task):
-    for output in STAGES[name].outputs:
-        path = project.root / output.format(task=task and task[0])
-        (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
-    module = importlib.import_module(STAGES[name].module.format(name=name))
-    getattr(module, name)(project, params, *task)
-for name in ("validate", "extract", "match", "pair"):
-    call(name)
-for task in ("wave_height", "internal_waves"):
-    call("train", task), call("evaluate", task)
-    from wavelens.models.storage import StoredModel
-    from wavelens.pipeline.tasks import load_task
-    load_task(task).score(StoredModel.load(project.model(task)), project, params)
+params, cache = Params.load(project.params), Cache(project.cache)
+for name in tasks():
+    for folder in project.processed(name), project.shards(name), project.report(name) / "test":
+        folder.mkdir(parents=True)
+
+raw, shards = read_raw_data(project, params, cache), Shards(project.shards("wave_height"))
+archive = Archive(params.station, cache)
+records = partial(indexed_records, project=project, archive=archive, settings=params.extract)
+shards.update(raw.recordings, recipe_of(params.station, params.extract), records)
+usable, _ = examples.usable_sequences(shards.sequences())
+labelled = examples.label_and_split(usable, raw.labels, params.labelling)
+labelled.merge(raw.recordings[examples.SOURCE_COLUMNS]).to_parquet(project.table("wave_height"))
+store_reading(project, params.station, params.extract)
+scenes, _ = tasks()["internal_waves"].store(project).update(75.0, cache)
+scenes.to_parquet(project.table("internal_waves"))
+for name, task in tasks().items():
+    model, _ = task.train(project, params.of(name), UNWATCHED)
+    model.card["task"] = name
+    task.evaluate(model, project, project.report(name) / "test")
+    task.score(model, project)
 """
+IMPORTS = "import torch, mlflow, prefect, pandera.pandas; prefect.flow"
 
 
 def small_site(folder: Path) -> Path:
@@ -47,11 +64,18 @@ def small_site(folder: Path) -> Path:
 def main(options: Namespace) -> None:
     site = small_site(options.scratch / "small")
     bare_s = run(site, "python", "-c", BARE)[0]
+    for made in ("data/processed", "reports"):
+        shutil.rmtree(site / made)
     for cache in (site / ".wavelens").glob("cache.db*"):
         cache.unlink()
     full_s = run(site, "dvc", "repro")[0]
     print(f"Both tasks: one bare process {bare_s:.0f} s, a first `dvc repro` {full_s:.0f} s")
     print(f"`dvc repro` with nothing changed: {run(site, 'dvc', 'repro')[0]:.1f} s")
+    imports_s = run(site, "python", "-c", IMPORTS)[0]
+    forced_s = run(site, "dvc", "repro", "--force", "register@wave_height")[0]
+    print(
+        f"Forced, for wave height: {forced_s:.1f} s, {forced_s / imports_s:.1f} times the imports"
+    )
 
     files = sorted((site / "data/raw/radar").iterdir())
     recordings = [files[first : first + 3] for first in range(0, 90, 3)]

@@ -30,7 +30,7 @@ from wavelens.wave_height.estimators.plain_spt import PlainObjective, joined
 from wavelens.wave_height.records import Labelled
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.tokens import Tokens
-from wavelens.wave_height.train import training_set
+from wavelens.wave_height.train import train, training_set
 
 DEVICE = devices.pick_device()
 ON_GPU = DEVICE.type == "cuda"
@@ -53,13 +53,16 @@ def simulated(count: int):
         yield hs, Recording(np.datetime64(n, "h"), sea, STATION, (n,)).sequence(1 + n % 3)
 
 
-def paper_sized(settings):
+def paper_labels():
     """The paper's 1,080 training sequences and 240 held out; a few simulated ones, repeated."""
     few = [([extract(sequence, ExtractSettings(), 39)], hs) for hs, sequence in simulated(24)]
-    labelled = [
+    return [
         Labelled(*few[n % len(few)], n, "train" if n < 1080 else "validation") for n in range(1320)
     ]
-    data = training_set(labelled, settings, 50)
+
+
+def paper_sized(settings):
+    data = training_set(paper_labels(), settings, 50)
     return PlainObjective.of(data, Tokens.of(data.recordings, settings, 50))
 
 
@@ -102,6 +105,24 @@ def spt() -> None:
     compare("SPT, paper preset: a step", *np.divide(seconds, steps))
     if ON_GPU:
         whole_job(objective)
+
+
+def default_spt() -> None:
+    """From scratch, because the built-in weights need libraries that a bare machine lacks."""
+    settings = replace(PRESETS["default"], pretrain_below=0, epochs=20 if ON_GPU else 2)
+    labelled = paper_labels()[:: 1 if ON_GPU else 10]
+
+    def fit(graphs: bool) -> tuple[float, float]:
+        started = time.perf_counter()
+        _, history = train(
+            labelled, replace(settings, cuda_graphs=graphs), STATION, ExtractSettings()
+        )
+        return history[-1].validation_error, time.perf_counter() - started
+
+    (eager, eager_s), (graphed, graphed_s) = fit(False), fit(True)
+    np.testing.assert_allclose(graphed, eager, rtol=0.3, atol=0.02)
+    if ON_GPU:
+        compare("SPT, default preset: a training, without CUDA graphs and with", eager_s, graphed_s)
 
 
 def whole_job(objective) -> None:
@@ -175,6 +196,7 @@ def extraction() -> None:
 def main(_options: Namespace) -> None:
     print(torch.cuda.get_device_name() if ON_GPU else f"CPU, {torch.get_num_threads()} threads")
     spt()
+    default_spt()
     for preset in scenes.PRESETS:
         smla(preset)
     extraction()

@@ -11,7 +11,6 @@ import numpy as np
 from skimage.filters import sato
 from skimage.morphology import remove_small_objects
 
-from wavelens.internal_waves.dataset import index_scenes, load_examples
 from wavelens.internal_waves.evaluate import evaluate
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.models.storage import StoredModel
@@ -40,11 +39,11 @@ def tune(examples):
     return max(ious, key=ious.get)
 
 
-def report(raw_sar, model_folder):
+def report(store, index, model_folder):
     model = StoredModel.load(model_folder)
-    scenes = dict(list(index_scenes(raw_sar)[0].groupby("split")))
+    scenes = dict(list(index.groupby("split")))
     validation, test = (
-        list(load_examples(scenes[split], raw_sar, model.card["pixel_size_m"]))
+        list(store.examples(scenes[split], model.card["pixel_size_m"]))
         for split in ("validation", "test")
     )
     scales, *rule = tune(validation)
@@ -55,5 +54,5 @@ def report(raw_sar, model_folder):
     print(f"{len(test)} test scenes; the filter's scales are {scales}, its rule {rule}")
     baseline = scores(counts)
     print(f"{'':20}{'model':>10}{'filter':>10}")
-    for name, value in evaluate(model, scenes["test"], raw_sar, None).items():
+    for name, value in evaluate(model, scenes["test"], store, None).items():
         print(f"{name:20}{value:10.5f}{baseline.get(name, np.nan):10.5f}")

@@ -82,14 +82,14 @@ def year(folder: Path) -> None:
     found = []
     indexing_s = seconds_of(
         lambda: found.extend(
-            index_recordings(folder, list_files([folder / "radar"]), params, cache)
+            index_recordings(folder, list_files([folder / "radar"]), params.station, cache)
         )
     )
     index, faults = found
     assert (len(index), faults) == (3 * YEAR, [])
     times = pd.date_range(START, periods=17_520, freq="30min")
     labels = pd.DataFrame({"time": times, "hs": 2.0, "wind_speed": 8.0, "simulated": True})
-    matching_s = seconds_of(lambda: label_and_split(index, labels, params))
+    matching_s = seconds_of(lambda: label_and_split(index, labels, params.labelling))
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"A year: index {indexing_s:.0f} s, labels {matching_s:.1f} s, {peak_gb:.1f} GB")
     shutil.rmtree(folder)

@@ -18,7 +18,8 @@ import numpy as np
 import segmentation_models_pytorch as smp
 import torch
 
-from wavelens.internal_waves.dataset import index_scenes, load_examples
+from wavelens.cache import Cache
+from wavelens.internal_waves.dataset import SceneStore
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.network import for_inference
@@ -35,10 +36,15 @@ def build_unet():
     return unet.to(memory_format=torch.channels_last)
 
 
+def indexed(raw_sar):
+    store = SceneStore(raw_sar, raw_sar.with_name("shards"))
+    return store.update(Settings().pixel_size_m, Cache())[0], store
+
+
 def train(raw_sar, unet_folder, seconds):
     """The schedule runs on the clock, so that the U-Net gets its time to the second."""
     settings = Settings(learning_rate=1e-3, batch_size=10)
-    objective = Segmentation(index_scenes(raw_sar)[0], raw_sar, settings)
+    objective = Segmentation(*indexed(raw_sar), settings)
     torch.manual_seed(settings.seed)
     unet = build_unet()
     optimiser, start, steps = adamw(unet, settings), time.perf_counter(), 0
@@ -68,10 +74,10 @@ def report(name, detector, examples):
 
 
 def compare(raw_sar, unet_folder, model_folder):
-    smla, scenes = Detector.restore(StoredModel.load(Path(model_folder))), index_scenes(raw_sar)[0]
+    smla, (scenes, store) = Detector.restore(StoredModel.load(Path(model_folder))), indexed(raw_sar)
     unet = build_unet().eval()
     unet.load_state_dict(StoredModel.load(unet_folder).weights)
-    test = list(load_examples(scenes[scenes["split"] == "test"], raw_sar, smla.pixel_size_m))
+    test = list(store.examples(scenes[scenes["split"] == "test"], smla.pixel_size_m))
     report("SMLA", smla, test)
     report("U-Net", replace(smla, network=for_inference(unet)), test)
 

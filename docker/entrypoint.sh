@@ -14,6 +14,7 @@ s3)
     ;;
 mlflow-server)
     python -c 'import s3fs; s3fs.S3FileSystem().makedirs("wavelens", exist_ok=True)'
+    python -m wavelens.tracking.upgrade
     export MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false
     exec mlflow server --host "$LISTEN" --port "${PORT:-5000}" --workers 1 \
         --allowed-hosts 'mlflow:*,localhost:*,127.0.0.1:*' \

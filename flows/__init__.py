@@ -2,6 +2,22 @@
 
 import atexit
 import gc
+import sqlite3
+
+from wavelens.errors import WavelensError
+
+USERS_ERRORS = WavelensError, OSError, sqlite3.DatabaseError  # these get no traceback
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, sqlite3.OperationalError):
+        return f"Error: a database failed ({error}). Is the disk full, or the project read-only?"
+    if isinstance(error, sqlite3.DatabaseError):
+        return (
+            f"Error: a database is damaged ({error}). Delete .wavelens/cache.db, which is only "
+            "a cache; if that is not the one, restore mlflow.db."
+        )
+    return f"Error: {error}"
 
 
 def collect_garbage_rarely() -> None:

@@ -1,14 +1,12 @@
 """The `wavelens` command. Each command imports what it needs, so that the rest start quickly."""
 
-import sqlite3
 import sys
 
 import typer
 
 from wavelens import __version__
-from wavelens.errors import WavelensError
 
-from . import collect_garbage_rarely
+from . import USERS_ERRORS, collect_garbage_rarely, explain
 from .commands import files, operate, simulate, site
 
 app = typer.Typer(
@@ -35,12 +33,5 @@ def main() -> None:
     collect_garbage_rarely()
     try:
         app()
-    except (WavelensError, OSError) as error:
-        sys.exit(f"Error: {error}")
-    except sqlite3.OperationalError as error:
-        sys.exit(f"Error: a database failed ({error}). Is the disk full, or the project read-only?")
-    except sqlite3.DatabaseError as error:
-        sys.exit(
-            f"Error: a database is damaged ({error}). Delete .wavelens/cache.db, which is only "
-            "a cache; if that is not the one, restore mlflow.db."
-        )
+    except USERS_ERRORS as error:
+        sys.exit(explain(error))

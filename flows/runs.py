@@ -1,67 +1,84 @@
-"""Work as Prefect flow runs, linked under one another across processes."""
+"""What the flows share: their kind of task, their logs and artifacts, and their runs."""
 
+import base64
 import logging
-import os
+import sys
 from collections.abc import Callable
-from contextvars import ContextVar
-from functools import partial
-from typing import Any
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
-from prefect import Flow, Task, get_client
-from prefect.artifacts import create_markdown_artifact
+from prefect import Flow, Task, artifacts, get_client, get_run_logger
+from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter
-from prefect.flow_engine import run_flow
 from prefect.runtime import flow_run
-from prefect.states import Crashed, Failed, Pending
+from prefect.states import Crashed
 
-from wavelens.errors import WavelensError
+from wavelens.errors import Fault
+from wavelens.files import write_faults
 from wavelens.project import Project
 
-PARENT = "WAVELENS_PARENT_RUN"
-# Not in the flow itself, which is sent along with every task to a cluster.
-_WORK: ContextVar[Callable[[], Any]] = ContextVar("work")
+P = ParamSpec("P")
+Result = TypeVar("Result")
+
+FAULTS_PRINTED, FAULTS_SHOWN = 10, 500
 
 # These warn whenever they still have something to send at exit, and then send it.
 for _sender in ("EventsWorker", "APILogWorker"):
     logging.getLogger(_sender).setLevel(logging.ERROR)
 
 
-def summarised(name: str, work: Callable[[], str]) -> Any:
-    """A flow's body: the summary becomes an artifact, and a user's error a failed state."""
-    try:
-        summary = work()
-    except WavelensError as error:
-        return Failed(message=str(error), data=error)
+def stage(body: Callable[P, Result]) -> Flow[P, Result]:
+    """A flow whose parameters are taken as they are: params.yaml has been checked already."""
+    return Flow(body, persist_result=False, validate_parameters=False)
+
+
+def step(body: Callable[P, Result]) -> Task[P, Result]:
+    """A task that Prefect does not cache: DVC decides what reruns."""
+    return Task(body, cache_policy=NO_CACHE, persist_result=False)
+
+
+def log(message: object) -> None:
+    get_run_logger().info("%s", message)
+
+
+def conclude(summary: object) -> str:
+    """A flow's last word, as a log line, an artifact and its result."""
+    log(summary)
     # Summaries hold file names, which must not end the code block.
-    create_markdown_artifact(f"```\n{summary.replace('`', chr(39))}\n```", key=f"{name}-summary")
-    return summary
+    text = str(summary).replace("`", "'")
+    artifacts.create_markdown_artifact(f"```\n{text}\n```", key=f"{flow_run.flow_name}-summary")
+    return str(summary)
 
 
-def _do_work() -> Any:
-    return _WORK.get()()
+def show_table(key: str, rows: list[dict[str, Any]]) -> None:
+    artifacts.create_table_artifact(rows, key=key)
 
 
-def run_as_flow(project: Project, name: str, run_name: str, work: Callable[[], str]) -> str:
-    _WORK.set(partial(summarised, name, work))
-    stage = Flow(_do_work, name=name, flow_run_name=run_name, persist_result=False)
-    with get_client(sync_client=True) as client:
-        link = None
-        if parent := os.environ.get(PARENT):
-            # Prefect hangs a subflow from a task run that stands for it in the parent.
-            stand_in = Task(work, name=run_name)
-            link = client.create_task_run(stand_in, UUID(parent), run_name, state=Pending()).id
-        run = client.create_flow_run(stage, run_name, tags=[project.tag], parent_task_run_id=link)
-    return str(run_flow(stage, run))
+def show_image(key: str, png: Path) -> None:
+    """Embedded, because no browser can fetch a file of the project."""
+    url = f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
+    artifacts.create_image_artifact(url, key=key)
 
 
-def under_this_run() -> dict[str, str]:
-    """The environment in which a process's flows become subflows of the current one."""
-    return {PARENT: str(flow_run.id)}
+@step
+def report_faults(project: Project, stage_name: str, faults: list[Fault]) -> None:
+    """Tell the user what a stage left out."""
+    faults, table = project.from_root(faults), project.report(stage_name) / "faults.csv"
+    write_faults(faults, table)
+    for fault in faults[:FAULTS_PRINTED]:
+        print(fault, file=sys.stderr)
+        get_run_logger().warning("%s", fault)
+    if (more := len(faults) - FAULTS_PRINTED) > 0:
+        print(f"... and {more} more in {table.relative_to(project.root)}", file=sys.stderr)
+    log(f"Faults: {len(faults)}.")
+    if faults:
+        show_table(f"{stage_name}-faults", list(map(asdict, faults[:FAULTS_SHOWN])))
 
 
 def close_abandoned_runs(project: Project) -> None:
-    """Mark as crashed the project's runs that a kill left running."""
+    """Mark as crashed the project's runs that a kill left running. It needs the run lock."""
     ours = {
         "tags": {"all_": [project.tag]},
         "state": {"type": {"any_": ["RUNNING", "PENDING"]}},

@@ -30,7 +30,8 @@ READY = "ready"
 @contextmanager
 def prefect_server(folder: Path) -> Iterator[None]:
     """Point Prefect, which must not be imported yet, at PREFECT_API_URL or the project's server."""
-    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    # Logs are for Prefect's pages. The terminal gets each flow's summary and its faults.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     # A command's tasks on a cluster belong to no flow, and each would warn of it.
     os.environ.setdefault("PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW", "ignore")
     if os.environ.get("PREFECT_API_URL"):
@@ -51,6 +52,14 @@ def prefect_server(folder: Path) -> Iterator[None]:
         yield
 
 
+def is_starting(folder: Path) -> bool:
+    """Whether the project's own server has been started, and does not answer yet."""
+    address, ready = folder / "address.json", folder / READY
+    if os.environ.get("PREFECT_HOME") != str(folder):
+        return False
+    return not ready.exists() or ready.stat().st_mtime < address.stat().st_mtime
+
+
 def _start(folder: Path, alive: IO[Any]) -> None:
     """The socket listens at once, so clients simply queue until the server is ready."""
     if not (folder / READY).exists():
@@ -68,7 +77,8 @@ def _start(folder: Path, alive: IO[Any]) -> None:
         settings = {
             "PREFECT_SERVER_API_AUTH_STRING": password,
             "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
-            "PREFECT_LOGGING_LEVEL": "WARNING",
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+            "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",  # after 90 days
             "PREFECT_UI_API_URL": "/api",
             "PREFECT_UI_STATIC_DIRECTORY": str(folder / "ui"),
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",

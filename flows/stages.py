@@ -1,89 +1,88 @@
-"""Each stage of dvc.yaml as a Prefect flow."""
+"""Run a stage of dvc.yaml as its flow, with the settings that the flow's parameters name."""
 
-from dataclasses import dataclass
-from importlib import import_module
+import shutil
+from inspect import signature
 from pathlib import Path
+from pkgutil import resolve_name
+
+from prefect import tags
+from ruamel.yaml import YAML
 
 from wavelens.cache import file_stamp
 from wavelens.errors import TooLittleDataError, WavelensError
 from wavelens.files import list_files
-from wavelens.pipeline.tasks import TASKS, has_data
 from wavelens.project import Project
+from wavelens.settings import Params
+from wavelens.task import Task, task_named, tasks
 
 from .cluster import on_cluster
-from .server import prefect_server
 
-
-@dataclass(frozen=True)
-class Stage:
-    outputs: tuple[str, ...] = ()  # as in dvc.yaml
-    task: str | None = None  # of a stage that serves only one
-    raw: tuple[str, ...] = ()  # the folders of data/raw that it reads
-    module: str = "wavelens.pipeline.stages.{name}"  # with a function of that name
-
-
-STAGES = {
-    "validate": Stage(
-        ("data/processed/recordings", "data/processed/labels", "reports/validate"),
-        "wave_height",
-        raw=("radar", "buoy"),
-    ),
-    "extract": Stage(("data/processed/sequences", "reports/extract"), "wave_height"),
-    "match": Stage(("data/processed/wave_height", "reports/match"), "wave_height"),
-    "pair": Stage(("data/processed/internal_waves", "reports/pair"), "internal_waves", ("sar",)),
-    "train": Stage(("models/{task}", "reports/{task}/training.csv")),
-    "evaluate": Stage(("reports/{task}/test", "reports/{task}/metrics.json")),
-    "register": Stage(("reports/{task}/registration.json", "reports/{task}/report.html")),
-    # The steps of retraining that come before and after the pipeline.
-    "ingest": Stage(module="wavelens.unattended.intake"),
-    "publish": Stage(module="wavelens.unattended.intake"),
-}
+SHARED = {name: f"wavelens.flows.models:{name}" for name in ("train", "evaluate", "register")}
+NO_DATA = "no-data.txt"  # in each folder that a task without data owes DVC
 EMPTY_FILES = {
     ".json": "{}\n",
     ".csv": "epoch,loss,validation_error\n",
     ".html": "<!doctype html><title>No data</title><p>This task has no data.\n",
-    ".txt": "This task has no data.\n",
 }
 
 
-def run_stage(project: Project, name: str, task: str | None) -> str:
-    stage = STAGES[name]
-    arguments = (task,) if task else ()
-    task = task or stage.task
-    outputs = [project.root / output.format(task=task) for output in stage.outputs]
+def run_stage(project: Project, name: str, task_name: str | None) -> str:
+    task = task_named(task_name) if task_name else _owner(name)
+    deps, outputs = _declared(project, name, task)
     for output in outputs:
         (output.parent if output.suffix else output).mkdir(parents=True, exist_ok=True)
-    if stage.raw:
+    reads_raw = name == next(iter(task.stages))
+    if reads_raw:
         project.unlink_editable_files()  # which `dvc repro` has just linked, if any changed
-    if task and not has_data(project, task):
-        if not any(has_data(project, other) for other in TASKS):
-            raise TooLittleDataError(
-                "There is nothing to train on. Put recordings in data/raw/radar, or images and "
-                "their masks in data/raw/sar, or run `wavelens simulate`."
-            )
-        for output in outputs:
-            file = output if output.suffix else output / "no-data.txt"  # DVC warns of empty folders
-            file.write_text(EMPTY_FILES[file.suffix])
-        return f"No {task} data: nothing to do."
+    if not task.has_data(project) if reads_raw else any((dep / NO_DATA).exists() for dep in deps):
+        return _leave_empty(project, task, outputs, reads_raw)
 
-    def work() -> str:
-        from wavelens.settings import Params
+    inputs = [project.params, *(project.raw / folder for folder in task.folders if reads_raw)]
+    before, params = _stamps(inputs), Params.load(project.params)
+    flow = resolve_name({**SHARED, **task.stages}[name])
+    given = {"project": project, "task": task.name, "settings": params.of(task.name)}
+    arguments = {
+        key: given.get(key) or getattr(params, key) for key in signature(flow.fn).parameters
+    }
+    with tags(project.tag), on_cluster(project, params.cluster.dask_address):
+        summary: str = flow.with_options(flow_run_name=f"{name} {task.name}")(**arguments)
+    # DVC hashes a stage's inputs afterwards, and would take this output for theirs.
+    if _stamps(inputs) != before:
+        raise WavelensError(f"The inputs of {name} changed while it ran. Run it again.")
+    return summary
 
-        inputs = [project.params, *(project.raw / folder for folder in stage.raw)]
-        before = _stamps(inputs)
-        function = getattr(import_module(stage.module.format(name=name)), name)
-        params = Params.load(project.params)
-        with on_cluster(project, params.cluster.dask_address):
-            summary: str = function(project, params, *arguments)
-        # DVC hashes a stage's inputs afterwards, and would take this output for theirs.
-        if outputs and _stamps(inputs) != before:
-            raise WavelensError(f"The inputs of {name} changed while it ran. Run it again.")
-        return summary
 
-    with prefect_server(project.state / "prefect"):
-        from .runs import run_as_flow
+def _owner(name: str) -> Task:
+    for task in tasks().values():
+        if name in task.stages:
+            return task
+    raise WavelensError(f"No task has a stage {name}.")
 
-        return run_as_flow(project, name, f"{name} {task or ''}".strip(), work)
+
+def _declared(project: Project, name: str, task: Task) -> tuple[list[Path], list[Path]]:
+    """A stage's dependencies and its outputs."""
+    stage = YAML(typ="safe").load(project.root / "dvc.yaml")["stages"].get(name, {})
+    stage = stage.get("do", stage)
+
+    def paths(*kinds: str) -> list[Path]:
+        entries = [entry for kind in kinds for entry in stage.get(kind, [])]
+        names = [entry if isinstance(entry, str) else next(iter(entry)) for entry in entries]
+        return [project.root / each.replace("${item}", task.name) for each in names]
+
+    return paths("deps"), paths("outs", "metrics")
+
+
+def _leave_empty(project: Project, task: Task, outputs: list[Path], reads_raw: bool) -> str:
+    if reads_raw and not any(other.has_data(project) for other in tasks().values()):
+        needs = ", or ".join(other.needs for other in tasks().values())
+        raise TooLittleDataError(f"There is nothing to train on. Put {needs}.")
+    for output in outputs:
+        if not output.suffix:
+            shutil.rmtree(output)  # what persists from when there was data
+            output.mkdir()
+        file = output if output.suffix else output / NO_DATA  # DVC warns of empty folders
+        file.write_text(EMPTY_FILES.get(file.suffix, "This task has no data.\n"))
+    return f"No {task.name} data: nothing to do."
 
 
 def _stamps(inputs: list[Path]) -> dict[Path, str]:

@@ -2,31 +2,53 @@
 
 from typing import IO, Any
 
+from prefect import tags
+
 from wavelens.errors import TooLittleDataError
-from wavelens.pipeline.tasks import TASKS, has_data
-from wavelens.pipeline.tuning import tune
+from wavelens.pipeline import tuning
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.settings.editing import write_settings
+from wavelens.settings.sections import TuneSettings
+from wavelens.task import Task, task_named
+from wavelens.training.recipe import Recipe
 
-from . import runs
-from .children import Children
 from .cluster import on_cluster
+from .runner import reproduce
+from .runs import close_abandoned_runs, conclude, log, stage, step
 
 
-def run_study(project: Project, params: Params, task: str, lock: IO[Any], apply: bool) -> str:
-    def work() -> str:
-        if not has_data(project, task):
-            raise TooLittleDataError(f"There is nothing in data/raw/{TASKS[task].raw} to tune on.")
-        Children(project, lock, runs.under_this_run()).dvc(
-            "repro", "--quiet", TASKS[task].dataset_stage
-        )
-        with on_cluster(project, params.cluster.dask_address):
-            summary, best = tune(project, params, task)
-        if not apply:
-            return f"{summary}\nAdd --apply to write it into params.yaml."
-        write_settings(project.params, task, best)
-        return f"{summary}\nIt is now in params.yaml; `dvc repro` trains and registers it."
+def run_study(project: Project, params: Params, task: Task, lock: IO[Any], apply: bool) -> str:
+    close_abandoned_runs(project)
+    if task.has_data(project):  # a clone may have only the processed data
+        reproduce(project, lock, list(task.stages)[-1])
+    elif not project.table(task.name).exists():
+        raise TooLittleDataError(f"There is nothing to tune on. Put {task.needs}.")
+    with tags(project.tag), on_cluster(project, params.cluster.dask_address):
+        named = tune.with_options(flow_run_name=f"tune {task.name}")
+        return named(project, task.name, params.of(task.name), params.tune, apply)
 
-    runs.close_abandoned_runs(project)
-    return runs.run_as_flow(project, "tune", f"tune {task}", work)
+
+@stage
+def tune(project: Project, task: str, settings: Recipe, study: TuneSettings, apply: bool) -> str:
+    """Search the task's settings, on validation data alone."""
+    summary, best = search(project, task, settings, study)
+    if not apply:
+        return conclude(f"{summary}\nAdd --apply to write it into params.yaml.")
+    apply_settings(project, task, best)
+    return conclude(f"{summary}\nIt is now in params.yaml; `dvc repro` trains and registers it.")
+
+
+@step
+def search(
+    project: Project, task: str, settings: Recipe, study: TuneSettings
+) -> tuple[str, dict[str, Any]]:
+    log(f"Up to {study.trials} trials, each a nested MLflow run.")
+    params = Params.load(project.params).model_copy(update={"tune": study, task: settings})
+    return tuning.tune(project, params, task_named(task))
+
+
+@step
+def apply_settings(project: Project, task: str, best: dict[str, Any]) -> None:
+    write_settings(project.params, task, best)
+    log(f"Wrote {best} into params.yaml.")

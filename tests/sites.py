@@ -95,6 +95,16 @@ class Site:
     def copy(self, folder):
         return Site(shutil.copytree(self.root, folder / "copied site", symlinks=True))
 
+    def clone_without_raw_data(self, folder):
+        self.run("dvc", "remote", "add", "--default", "shared", folder / "remote")
+        self.run("git", "add", "--all")
+        self.run("git", "-c", "user.name=Test", "-c", "user.email=", "commit", "-m", "Share")
+        self.run("dvc", "push")
+        self.run("git", "clone", "--quiet", ".", folder / "clone")
+        clone = Site(folder / "clone")
+        clone.run("dvc", "pull", "dvc.yaml")
+        return clone
+
     def json(self, name):
         return json.loads((self / name).read_text())
 

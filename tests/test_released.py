@@ -9,13 +9,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 from sar_files import arcs, speckle, write_tiff
 
 from wavelens.api import Workspace
+from wavelens.layout import TEMPLATE
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.unattended.state import State
-from wavelens.wave_height.settings import PRESETS
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -51,14 +52,31 @@ def test_settings_open(path):
     assert Params.load(path).retrain.new_recordings == 50
 
 
-def test_a_setting_opens_under_its_earlier_name(tmp_path):
-    (tmp_path / "params.yaml").write_text("wave_height: {linear_law: false}")
-    assert PRESETS["default"].calibrated
-    assert not Params.load(tmp_path / "params.yaml").wave_height.calibrated
-
-
 @each("retrain.json")
 def test_state_opens_whole(path, tmp_path):
     (project := Project(tmp_path)).state.mkdir()
     shutil.copy(path, project.state)
     assert vars(State.load(project)) == json.loads(path.read_text())
+
+
+@each("dvc.yaml")
+def test_a_projects_layout_is_migrated_with_its_users_edits(path, tmp_path):
+    own_stage = "stages:\n  backup:  # mine\n    cmd: cp -r models /backup\n"
+    (tmp_path / "dvc.yaml").write_text(path.read_text().replace("stages:\n", own_stage))
+    settings = (
+        path.with_name("params.yaml").read_text().replace("depth_m: 39", "depth_m: 12  # ours")
+    )
+    (tmp_path / "params.yaml").write_text(
+        settings.replace("  qk_norm: null", "  linear_law: false")
+    )
+    (tmp_path / ".wavelens-version").write_text(path.parent.name)
+
+    params = Workspace(tmp_path).params
+    assert (params.site.depth_m, params.wave_height.calibrated) == (12, False)
+    assert "# ours" in (tmp_path / "params.yaml").read_text()
+    assert own_stage in (tmp_path / "dvc.yaml").read_text()
+    ours, template = (YAML(typ="safe").load(each / "dvc.yaml") for each in (tmp_path, TEMPLATE))
+    del ours["stages"]["backup"]
+    assert ours == template
+    ours, template = (YAML(typ="safe").load(each / "params.yaml") for each in (tmp_path, TEMPLATE))
+    assert {name: set(ours[name]) for name in ours} == {n: set(template[n]) for n in template}

@@ -2,9 +2,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from wavelens.errors import WavelensError
-from wavelens.scaffold import TEMPLATE
+from wavelens.layout import TEMPLATE
 from wavelens.settings import Params
 from wavelens.wave_height.settings import PRESETS
 
@@ -69,3 +70,9 @@ def test_an_override_fills_an_empty_section_and_names_a_wrong_one(tmp_path):
     (path := tmp_path / "params.yaml").write_text("radar: {arrays: null}\nbuoy: UTC")
     with pytest.raises(WavelensError, match="buoy must be a section"):
         Params.load(path, {"radar.arrays.cell_size_m": 5, "buoy.station": "A"})
+
+
+def test_the_template_names_every_setting_so_that_an_experiment_can_set_it():
+    template = YAML(typ="safe").load(TEMPLATE / "params.yaml")
+    sections = {name: set(vars(section)) - {"others"} for name, section in Params()}
+    assert {name: set(section) for name, section in template.items()} == sections

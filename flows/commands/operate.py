@@ -8,10 +8,9 @@ from typer import Argument, Option
 
 from wavelens.errors import WavelensError
 from wavelens.locks import locked
-from wavelens.pipeline.tasks import TASKS, has_data
-from wavelens.project import Project, model_name
+from wavelens.project import BUSY, Project
+from wavelens.task import Task, task_named, tasks
 
-from ..children import BUSY
 from ..server import prefect_server
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Task = Annotated[
+TaskName = Annotated[
     str | None, Option(help="wave-height or internal-waves. By default, the first that has data.")
 ]
 
@@ -75,7 +74,7 @@ def accept(
 
 @app.command()
 def tune(
-    task: Task = None,
+    task: TaskName = None,
     trials: Annotated[int | None, Option(help="In all, counting those of a resumed study.")] = None,
     minutes: Annotated[float | None, Option(help="Start no trial after this long.")] = None,
     workers: Annotated[int | None, Option(help="Trials at a time.")] = None,
@@ -103,7 +102,7 @@ def tune(
 @app.command()
 def promote(
     version: Annotated[int | None, Argument(help="By default, the challenger.")] = None,
-    task: Task = None,
+    task: TaskName = None,
 ) -> None:
     """Make a version the champion."""
     registry = _registry(task)
@@ -111,7 +110,7 @@ def promote(
 
 
 @app.command()
-def rollback(task: Task = None) -> None:
+def rollback(task: TaskName = None) -> None:
     """Bring back the previous champion."""
     registry = _registry(task)
     print(f"Version {registry.roll_back()} is the champion of {registry.name} again.")
@@ -125,16 +124,18 @@ def ui(browser: Annotated[bool, Option(help="Open them in the browser.")] = True
     show_dashboards(Project.require(), browser)
 
 
-def _task(project: Project, given: str | None) -> str:
-    if given is None:
-        return next((task for task in TASKS if has_data(project, task)), next(iter(TASKS)))
-    if (task := given.replace("-", "_")) not in TASKS:
-        raise WavelensError(f"--task must be {' or '.join(map(model_name, TASKS))}.")
-    return task
+def _task(project: Project, given: str | None) -> Task:
+    if given:
+        return task_named(given)
+    known = list(tasks().values())
+    at_hand = (
+        each for each in known if each.has_data(project) or project.table(each.name).exists()
+    )
+    return next(at_hand, known[0])
 
 
 def _registry(task: str | None) -> "Registry":
     from wavelens.tracking.registry import Registry
 
     project = Project.require()
-    return Registry(project.home, _task(project, task))
+    return Registry(project.home, _task(project, task).name)

@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wavelens.errors import WavelensError
 from wavelens.project import Project
-from wavelens.scaffold import create_project
 
 app = typer.Typer()
 
@@ -16,6 +14,8 @@ app = typer.Typer()
 @app.command()
 def init(directory: Path) -> None:
     """Make a new, empty site project."""
+    from wavelens.pipeline.scaffold import create_project
+
     project = create_project(directory)
     print(
         f"The project is in {project.root}. Put radar files in data/raw/radar and buoy files in "
@@ -49,12 +49,7 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="As JSON.")] = F
 
 @app.command(hidden=True)
 def stage(name: str, task: Annotated[str | None, typer.Argument()] = None) -> None:
-    """Run one stage of dvc.yaml, or one step of retraining."""
-    from ..children import pass_up
-    from ..stages import run_stage
+    """Run one stage of dvc.yaml."""
+    from ..runner import hand_over
 
-    try:
-        print(run_stage(Project.require(), name, task))
-    except WavelensError as error:
-        pass_up(error)
-        raise
+    raise typer.Exit(0 if hand_over(Project.require(), name, task) else 1)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from wavelens.cache import Cache
 from wavelens.errors import Fault, NoChampionError, WavelensError
@@ -98,9 +98,7 @@ class Workspace:
             yield record
         self._report(archive.faults, done, "sequences")
 
-    def load_model(
-        self, task: Literal["wave_height", "internal_waves"], uri: Place | None = None
-    ) -> StoredModel:
+    def load_model(self, task: str, uri: Place | None = None) -> StoredModel:
         """The champion, or the model in a folder, at an MLflow URI or called "builtin".
 
         Its `card` describes it.

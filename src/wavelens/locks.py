@@ -32,5 +32,7 @@ def locked(path: Path, *, wait: bool = True, note: str = "") -> Iterator[IO[Any]
 
 
 def is_locked(path: Path) -> bool:
-    with locked(path, wait=False) as lock:
-        return lock is None
+    if not path.exists():
+        return False
+    with path.open() as file:
+        return not try_lock(file, fcntl.LOCK_SH)

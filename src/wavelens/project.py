@@ -1,37 +1,34 @@
 """A site project: where its files are, and how they are versioned."""
 
+import logging
 import os
 import re
 import shutil
 import subprocess
-import sys
 import sysconfig
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from wavelens import __version__
-from wavelens.errors import WavelensError
+from wavelens import __version__, vault
+from wavelens.errors import Fault, WavelensError
 from wavelens.files import list_files, replacing
+from wavelens.task import data_folders, tasks
 
-DATA_FOLDERS = ("radar", "buoy", "sar/images", "sar/masks")
-EDITABLE = ("buoy", "sar/masks")
+# The table in each folder of data/processed. A task's is called "examples" unless it is here.
 TABLES = {
     "recordings": "index",
     "labels": "labels",
     "sequences": "sequences",
-    "wave_height": "examples",
     "internal_waves": "scenes",
 }
+BUSY = "Waiting for another run of this project to finish."
 VERSION_FILE = ".wavelens-version"
 # For our own commits, which must work where git has no identity yet.
 GIT_IDENTITY = ("-c", "user.name=wavelens", "-c", "user.email=", "-c", "commit.gpgsign=false")
-
-
-def model_name(task: str) -> str:
-    """What the registry and the command line call a task of params.yaml."""
-    return task.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Project:
         for folder in (start.resolve(), *start.resolve().parents):
             if (folder / VERSION_FILE).is_file():
                 project = cls(folder)
-                project.stamp_version()
+                project.bring_up_to_date()
                 return project
         return None
 
@@ -84,7 +81,11 @@ class Project:
 
     def table(self, name: str) -> Path:
         """The table in a folder of data/processed."""
-        return self.processed(name) / f"{TABLES[name]}.parquet"
+        return self.processed(name) / f"{TABLES.get(name, 'examples')}.parquet"
+
+    def shards(self, task: str) -> Path:
+        """Where a task's inputs lie as its model takes them."""
+        return self.processed("shards") / task
 
     def model(self, task: str) -> Path:
         return self.root / "models" / task
@@ -107,8 +108,22 @@ class Project:
         return self.home / ".wavelens"
 
     @property
-    def cache(self) -> Path:
-        return self.state / "cache.db"
+    def scratch(self) -> Path:
+        """The same, for what belongs to one working copy of the project."""
+        return self.root / ".wavelens"
+
+    @property
+    def writable(self) -> bool:
+        return os.access(self.state if self.state.exists() else self.home, os.W_OK)
+
+    @property
+    def cache(self) -> Path | None:
+        return self.state / "cache.db" if self.writable else None
+
+    @property
+    def dvc_cache(self) -> Path:
+        """A link to it, once anything is kept there."""
+        return self.state / "dvc-cache"
 
     @property
     def tag(self) -> str:
@@ -118,42 +133,57 @@ class Project:
 
     @property
     def run_lock(self) -> Path:
-        return self.state / "run.lock"
+        """Held by whatever writes the data or the outputs: a tick, a study or `dvc repro`."""
+        return self.scratch / "run.lock"
 
     @property
     def schedule_lock(self) -> Path:
         return self.state / "schedule.lock"
 
-    def stamp_version(self) -> None:
-        """Every stage depends on this file, so an upgrade reruns the pipeline."""
+    def bring_up_to_date(self) -> None:
+        """After an upgrade, migrate; every stage depends on the stamp, and so reruns."""
+        if not self.writable:
+            return
         stamp = self.root / VERSION_FILE
-        if not stamp.exists() or stamp.read_text(encoding="utf-8").strip() != __version__:
+        release = stamp.read_text(encoding="utf-8").strip() if stamp.exists() else ""
+        if release.startswith("0.1."):
+            from wavelens.layout import migrate
+
+            migrate(self.root)
+        if release != __version__:
             stamp.write_text(f"{__version__}\n", encoding="utf-8")
         self._link_command()
+        vault.restore(self.dvc_cache)
+
+    def from_root(self, faults: list[Fault]) -> list[Fault]:
+        """Each fault once, with its file named from the project's root."""
+        root = f"{self.root}{os.sep}"
+        return list(dict.fromkeys(replace(f, file=f.file.removeprefix(root)) for f in faults))
 
     def _link_command(self) -> None:
         """dvc.yaml looks here last, so `dvc repro` works with no environment activated."""
         link = self.state / "bin" / "wavelens"
         command = Path(sysconfig.get_path("scripts"), "wavelens")
-        outdated = command.exists() and link.resolve() != command.resolve()
-        if outdated and os.access(self.home, os.W_OK):
+        if command.exists() and link.resolve() != command.resolve():
             with replacing(link) as scratch:
                 scratch.symlink_to(command)
 
     def make_data_folders(self) -> None:
         for parent in (self.raw, self.inbox):
-            for folder in DATA_FOLDERS:
+            for folder in data_folders():
                 (parent / folder).mkdir(parents=True, exist_ok=True)
 
     def version_raw_data(self) -> None:
         self.make_data_folders()
-        self.dvc("add", "data/raw")
+        with self._dvc() as repository:
+            repository.add(str(self.raw))
         self.unlink_editable_files()
 
     def unlink_editable_files(self) -> None:
         """DVC's cache holds hard links to data/raw. Loggers append to buoy files and people paint
         over masks, which would change the cached version too; so those get copies."""
-        for file in list_files([self.raw / name for name in EDITABLE], missing_ok=True):
+        editable = [self.raw / folder for task in tasks().values() for folder in task.editable]
+        for file in list_files(editable, missing_ok=True):
             if not file.is_symlink() and (status := file.stat()).st_nlink > 1:
                 with replacing(file) as scratch:
                     shutil.copyfile(file, scratch)
@@ -161,10 +191,20 @@ class Project:
 
     def is_reproduced(self) -> bool:
         """Whether `dvc repro` would find nothing to do."""
-        return self.dvc("status", "--json") == "{}"
+        with self._dvc() as repository:
+            return not repository.status()
 
-    def dvc(self, *arguments: str) -> str:
-        return self.run(sys.executable, "-m", "dvc", *arguments)
+    @contextmanager
+    def _dvc(self) -> Iterator[Any]:
+        from dvc.exceptions import DvcException
+        from dvc.repo import Repo
+
+        logging.getLogger("dvc").setLevel(logging.ERROR)  # it would print bars and hints
+        try:
+            with Repo(str(self.root)) as repository:
+                yield repository
+        except DvcException as error:
+            raise WavelensError(f"DVC failed: {error}") from error
 
     def run(self, *command: str, environment: dict[str, str] | None = None) -> str:
         done = subprocess.run(

@@ -51,7 +51,7 @@ def assert_recovers(site, delivered):
     assert len((site / "series/wave_height.csv").read_text().splitlines()) == 1 + 16
     assert not site.processes()
     registry = Registry(site.root, "wave_height")
-    assert registry.load(registry.alias("champion")).weights
+    assert registry.load(registry.aliases()["champion"]).weights
     latest = prefect_list("flow_runs", flow_runs={"tags": {"all_": [site.prefect_tag]}})
     assert {run["state_type"] for run in latest} <= {"COMPLETED", "CRASHED", "FAILED"}
 

@@ -15,7 +15,7 @@ def test_retraining_after_a_loss_of_gain_promotes_a_traceable_model(site):
     site.set({"retrain.settle_s": 0})
     site.repro()
     site.wavelens(
-        "simulate", "radar", "--inbox", "--recordings", 80, "--every-hours", 7, "--gain-db", -12
+        "simulate", "radar", "--inbox", "--recordings", 80, "--every-hours", 7, "--gain-db", -20
     )
     output = site.wavelens("retrain")
     assert "Drift:" in output
@@ -24,9 +24,14 @@ def test_retraining_after_a_loss_of_gain_promotes_a_traceable_model(site):
     ours = {"tags": {"all_": [site.prefect_tag]}}
     (run,) = prefect_list("flow_runs", flows={"name": {"any_": ["retrain"]}}, flow_runs=ours)
     children = prefect_list("flow_runs", flow_runs={"parent_flow_run_id": {"any_": [run["id"]]}})
-    assert {"ingest", "train wave_height"} <= {child["name"] for child in children}
-    summaries = prefect_list("artifacts", flow_runs={"id": {"any_": [c["id"] for c in children]}})
+    assert {"extract wave_height", "train wave_height"} <= {child["name"] for child in children}
+    theirs = {"id": {"any_": [child["id"] for child in children]}}
+    summaries = prefect_list(
+        "artifacts", flow_runs=theirs, artifacts={"type": {"any_": ["markdown"]}}
+    )
     assert len(summaries) == len(children)
+    steps = prefect_list("task_runs", flow_runs={"id": {"any_": [run["id"]]}})
+    assert {"take_in", "publish"} <= {step["name"].partition("-")[0] for step in steps}
 
     assert site.wavelens("retrain") == "Nothing new.\n"
     status = json.loads(site.wavelens("status", "--json"))

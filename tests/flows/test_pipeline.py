@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import sys
@@ -6,13 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xarray as xr
-from ruamel.yaml import YAML
 from seas import dataset_of, simulated
-from sites import BIN, Site, new_site, prefect_list, ran
+from sites import BIN, Site, new_site, prefect_list, ran, wait_until
 
 from wavelens.api import Workspace
-from wavelens.flows.stages import STAGES
-from wavelens.pipeline.tasks import load_task
+from wavelens.task import task_named
 
 RELEASED = Path(__file__).parents[1] / "released"
 FIRST = "data/raw/radar/20210701T000000_zone{}.nc"
@@ -42,8 +41,8 @@ def test_the_report_holds_its_figures_and_the_decision_and_is_in_mlflow(trained)
     assert logged.read_text() == page
 
 
-def test_recordings_share_their_disk_with_the_cache_and_buoy_files_do_not(trained):
-    assert (trained / FIRST.format(1)).stat().st_nlink == 2
+def test_recordings_share_their_disk_with_the_cache_and_vault_and_buoy_files_do_not(trained):
+    assert (trained / FIRST.format(1)).stat().st_nlink == 3
     assert {file.stat().st_nlink for file in (trained / "data/raw/buoy").iterdir()} == {1}
 
 
@@ -94,13 +93,28 @@ def test_dvc_shows_the_metrics_and_plots(trained, tmp_path):
     assert "hs_buoy" in (tmp_path / "index.html").read_text()
 
 
-def test_stages_know_the_outputs_that_dvc_expects_of_them(trained):
-    locked = YAML().load(trained / "dvc.lock")["stages"]
-    assert len(locked) == 10
-    for address, stage in locked.items():
-        name, _, task = address.partition("@")
-        ours = {output.format(task=task) for output in STAGES[name].outputs}
-        assert ours == {output["path"] for output in stage["outs"]}
+def test_a_run_in_mlflow_has_its_curves_its_cost_and_its_data(trained):
+    run = trained.mlflow.get_run(trained.json("reports/wave_height/registration.json")["run"])
+    curve = trained.mlflow.get_metric_history(run.info.run_id, "validation_error")
+    assert [point.step for point in curve] == [1, 2, 3, 4]
+    assert curve[0].timestamp < curve[-1].timestamp
+    assert run.data.params["preset"] == "default"
+    assert 1e5 < run.data.metrics["parameters"] < run.data.metrics["flops"]
+    sizes = {
+        each.dataset.name: json.loads(each.dataset.profile) for each in run.inputs.dataset_inputs
+    }
+    assert sizes["test"]["num_rows"] == run.data.metrics["count"]
+    assert f"{sizes['train']['num_rows']} train" in run.data.params["split"]
+
+
+def test_a_clone_with_no_raw_file_trains_evaluates_and_tunes(site, tmp_path):
+    clone = site.clone_without_raw_data(tmp_path)
+    clone.set({"wave_height.epochs": 1, "tune.wave_height.cpu": {"members": [1]}})
+    clone.set({"tune.wave_height.gpu": {"members": [1]}})
+    assert ran(clone.repro("--downstream", "train@wave_height")) == TRAINING
+    assert clone.json("reports/wave_height/metrics.json")["rmse"] < 0.4
+    assert ": 1 trials" in clone.wavelens("tune")
+    assert not (clone / "data/raw").exists()
 
 
 @pytest.mark.parametrize("name", [".wavelens/cache.db", ".wavelens/retrain.json"])
@@ -111,9 +125,19 @@ def test_damage_to_a_file_of_our_own_is_named(tmp_path, name):
     assert name in site.wavelens(command, fails=True)
 
 
-def test_stages_are_prefect_flows(trained):
-    done = {run["name"] for run in prefect_list("flow_runs") if run["state_type"] == "COMPLETED"}
-    assert {"validate wave_height", "extract wave_height", "register wave_height"} <= done
+def test_a_stage_is_a_flow_with_parameters_tasks_logs_and_artifacts(trained):
+    ours = {"tags": {"all_": [trained.prefect_tag]}, "state": {"type": {"any_": ["COMPLETED"]}}}
+    runs = {run["name"]: run for run in prefect_list("flow_runs", flow_runs=ours)}
+    assert runs["train wave_height"]["parameters"]["settings"]["epochs"] == 4
+
+    def of(stage, kind):
+        return prefect_list(kind, flow_runs={"id": {"any_": [runs[f"{stage} wave_height"]["id"]]}})
+
+    steps = {"index_recordings", "read_labels", "report_faults", "require_overlap"}
+    wait_until(lambda: {run["name"][:-4] for run in of("validate", "task_runs")} == steps, 30)
+    logs = {"flow_run_id": {"any_": [runs["validate wave_height"]["id"]]}}
+    wait_until(lambda: "broken.nc" in str(prefect_list("logs", logs=logs)), 30)
+    assert {each["type"] for each in of("evaluate", "artifacts")} == {"table", "image", "markdown"}
 
 
 def test_bad_files_are_reported_and_kept(trained):
@@ -184,11 +208,15 @@ def test_an_experiment_is_logged_and_moves_no_alias(site):
     site.run("git", "add", "--all")
     site.run("git", "config", "user.name", "Test")
     site.run("git", "config", "user.email", "test@example.org")
-    site.run("dvc", "exp", "run", "--temp", "--set-param", "wave_height.epochs=2")
+    changes = "-S", "wave_height.epochs=2", "-S", "wave_height.dropout=0.2"
+    site.run("dvc", "exp", "run", "--temp", "--name", "short", *changes)
     runs = site.mlflow.search_runs(
         [site.mlflow.get_experiment_by_name("wave-height").experiment_id]
     )
-    assert sorted(run.data.params["epochs"] for run in runs) == ["2", "4"]
+    assert [run.info.run_name.partition(", on")[0] for run in runs] == [
+        "short: default, epochs 2, dropout 0.2",
+        "default, epochs 4",
+    ]
     assert site.aliases() == {"champion": 1}
 
 
@@ -212,8 +240,8 @@ def test_a_champion_for_another_grid_cannot_be_scored_and_says_so(trained):
     workspace = Workspace(trained.root)
     champion = workspace.load_model("wave_height", RELEASED / "0.1.1/wave_height")
     champion.card["seen_periods"] = [["2020-01-01T00:00Z", "2020-01-02T00:00Z"]]
-    assert not load_task("wave_height").score(champion, workspace.project, workspace.params).unable
+    assert not task_named("wave_height").score(champion, workspace.project).unable
     for grid in champion.card["grids"]:
         grid["nx"] *= 2
-    scores = load_task("wave_height").score(champion, workspace.project, workspace.params)
+    scores = task_named("wave_height").score(champion, workspace.project)
     assert "another grid" in scores.unable

@@ -12,6 +12,7 @@ from wavelens.settings import Params
 from wavelens.unattended.intake import ingest
 from wavelens.unattended.state import State
 
+METRICS = "reports/internal_waves/metrics.json"
 SCENE = "data/raw/sar/images/simulated_0_0000.tif"
 
 
@@ -22,8 +23,14 @@ def test_a_project_with_only_scenes_trains_registers_and_segments(server, tmp_pa
     site.wavelens("simulate", "sar", "--scenes", 12)
     assert "train@internal_waves" in ran(site.repro())
     assert site.json("reports/wave_height/metrics.json") == {}
-    assert site.json("reports/internal_waves/metrics.json")["simulated"]
+    assert site.json(METRICS)["simulated"]
     assert site.versions("internal-waves") == [1]
+
+    (site / "data/raw/buoy/new.csv").write_text("time,hs\n2021-01-01T00:00Z,1.5\n")
+    assert "train@internal_waves" not in ran(site.repro())
+    clone = site.clone_without_raw_data(tmp_path)
+    clone.repro("--force", "--downstream", "train@internal_waves")
+    assert clone.json(METRICS) == site.json(METRICS)
 
     site.wavelens("promote", 1)
     site.wavelens("segment", SCENE, "--out", "found")
@@ -56,7 +63,7 @@ def test_scenes_come_through_the_inbox_and_a_bad_mask_is_set_aside(tmp_path):
     late = shutil.move(masks / "simulated_0_0002.tif", tmp_path)
     project = Project(site.root)
 
-    assert "SAR files: 4, rejected: 1" in ingest(project, Params.load(project.params))
+    assert "SAR files: 4, rejected: 1" in str(ingest(project, Params.load(project.params)))
     assert (site / "data/rejected/sar/masks/simulated_0_0001.tif.reason.txt").exists()
     shutil.move(late, masks)
     ingest(project, Params.load(project.params))

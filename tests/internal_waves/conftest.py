@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sar_files import arcs, speckle, write_tiff
 
-from wavelens.internal_waves.dataset import index_scenes
+from wavelens.cache import Cache
+from wavelens.internal_waves.dataset import SceneStore
 from wavelens.internal_waves.settings import PRESETS
 from wavelens.internal_waves.train import train
 
@@ -22,8 +23,13 @@ def raw_sar(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def scenes(raw_sar):
-    return index_scenes(raw_sar)[0]
+def store(raw_sar, tmp_path_factory):
+    return SceneStore(raw_sar, tmp_path_factory.mktemp("shards"))
+
+
+@pytest.fixture(scope="session")
+def scenes(store):
+    return store.update(75, Cache())[0]
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +39,7 @@ def quick():
 
 
 @pytest.fixture(scope="session")
-def model(scenes, raw_sar, quick):
-    stored, _ = train(scenes, raw_sar, quick, None)
+def model(scenes, store, quick):
+    stored, _ = train(scenes, store, quick, None)
     stored.card["simulated"] = True
     return stored

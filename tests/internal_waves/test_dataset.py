@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from sar_files import write_tiff
 
-from wavelens.internal_waves.dataset import index_scenes, split_of
+from wavelens.cache import Cache
+from wavelens.internal_waves import dataset
+from wavelens.internal_waves.dataset import SceneStore, split_of
 
 
 def test_every_fault_is_listed_and_the_rest_is_kept(raw_sar, tmp_path):
@@ -20,7 +22,7 @@ def test_every_fault_is_listed_and_the_rest_is_kept(raw_sar, tmp_path):
     write_tiff(folder / "images/scene_5.tif", np.zeros((128, 128), np.uint8))
     for bystander in (".DS_Store", "README.md", "scene_6.tif.aux.xml"):
         (folder / "images" / bystander).touch()
-    scenes, faults = index_scenes(folder)
+    scenes, faults = SceneStore(folder, tmp_path / "shards").index(75, Cache())
     assert {Path(fault.file).stem: fault.cause for fault in faults} == {
         "scene_1": "it has no mask",
         "scene_2": "it has no image",
@@ -33,9 +35,27 @@ def test_every_fault_is_listed_and_the_rest_is_kept(raw_sar, tmp_path):
 
 
 def test_no_data_gives_an_empty_index(tmp_path):
-    scenes, faults = index_scenes(tmp_path)
+    scenes, faults = SceneStore(tmp_path, tmp_path).index(75, Cache())
     assert scenes[scenes["simulated"] & (scenes["split"] == "test")].empty
     assert faults == []
+
+
+def test_only_a_changed_scene_is_decoded_and_the_shards_do_without_the_files(
+    raw_sar, tmp_path, monkeypatch
+):
+    store = SceneStore(shutil.copytree(raw_sar, tmp_path / "sar"), tmp_path / "shards")
+    store.update(75, Cache())
+    decoded, read_pair = [], dataset.read_pair
+    monkeypatch.setattr(dataset, "read_pair", lambda *a: decoded.append(a[0].stem) or read_pair(*a))
+    write_tiff(store.raw / "masks/scene_7.tif", np.zeros((128, 128), np.uint8))
+    scenes, _ = store.update(75, Cache())
+    assert (decoded, len(list(store.shards.iterdir()))) == (["scene_7"], 24)
+
+    from_files = list(SceneStore(store.raw, tmp_path).examples(scenes, 75))
+    shutil.rmtree(store.raw)
+    np.testing.assert_equal(
+        list(map(vars, store.examples(scenes, 75))), list(map(vars, from_files))
+    )
 
 
 def test_splits_have_their_shares():

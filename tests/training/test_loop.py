@@ -86,3 +86,21 @@ def test_replayed_steps_train_the_same_model(monkeypatch):
     monkeypatch.setattr(loop, "recorder_for", lambda *_: recorder)
     assert fitted(uneven)[1] == plain
     assert recorder.replays == 4 * 30 - 2 * 3
+
+
+def test_a_failed_recording_falls_back_to_plain_steps(monkeypatch, capsys):
+    class Failing(Repeating):
+        def record(self, work):
+            raise RuntimeError("CUDA error: operation not permitted when stream is capturing")
+
+    plain = fitted()[1]
+    monkeypatch.setattr(loop, "recorder_for", lambda *_: Failing())
+    assert fitted()[1] == plain
+    assert capsys.readouterr().err.count("without a CUDA graph") == 1
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a GPU that does not work")
+def test_a_gpu_that_is_listed_and_runs_nothing_is_passed_over(monkeypatch, capsys):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert devices.pick_device.__wrapped__().type == "cpu"
+    assert "Using the CPU" in capsys.readouterr().err

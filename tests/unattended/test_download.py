@@ -7,7 +7,6 @@ import pytest
 from wavelens.project import Project
 from wavelens.unattended import download
 from wavelens.unattended.inbox import waiting_files
-from wavelens.unattended.state import State
 
 
 @pytest.fixture
@@ -27,7 +26,6 @@ def provider(monkeypatch):
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr(download, "PAUSES_S", (0, 0, 0))
     monkeypatch.setattr(download, "SILENCE_S", 0.3)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://user:secret@127.0.0.1:{server.server_port}/46097.txt?token=secret"
@@ -36,13 +34,17 @@ def provider(monkeypatch):
         server.shutdown()
 
 
-def test_a_download_is_retried_and_delivered_only_when_it_changes(provider, tmp_path):
-    project, state = Project(tmp_path), State()
+def download_all(provider, folder, *answers):
+    from wavelens.flows import retraining  # only once Prefect has its server's address
 
+    provider.answers = list(answers)
+    return retraining.download_all(Project(folder), (provider.url,))
+
+
+def test_a_download_is_retried_and_delivered_only_when_it_changes(server, provider, tmp_path):
     def delivered(*answers):
-        provider.answers = list(answers)
-        assert download.download_labels(project, (provider.url,), state) == []
-        files = waiting_files(project)
+        assert download_all(provider, tmp_path, *answers) == []
+        files = waiting_files(Project(tmp_path))
         return [(file.name[-9:], file.read_text(), file.unlink())[:2] for file in files]
 
     assert delivered(503, "hang", "first") == [("46097.txt", "first")]
@@ -50,7 +52,7 @@ def test_a_download_is_retried_and_delivered_only_when_it_changes(provider, tmp_
     assert delivered("second") == [("46097.txt", "second")]
 
 
-def test_a_failure_is_reported_without_its_secrets(provider, tmp_path):
-    provider.answers = [404]
-    failures = download.download_labels(Project(tmp_path), (provider.url,), State())
+def test_a_lasting_failure_is_reported_at_once_and_without_its_secrets(server, provider, tmp_path):
+    failures = download_all(provider, tmp_path, 404, "never asked for")
     assert failures == ["Could not download 127.0.0.1/46097.txt: HTTP 404."]
+    assert provider.answers == ["never asked for"]

@@ -9,6 +9,7 @@ from wavelens.errors import DiskFullError
 from wavelens.pipeline.simulated_site import Campaign, simulate_site
 from wavelens.project import Project
 from wavelens.settings import Params
+from wavelens.task import task_named
 from wavelens.unattended.inbox import settled_files
 from wavelens.unattended.intake import accept, ingest
 from wavelens.unattended.radar_site import RadarSite
@@ -38,7 +39,10 @@ class Station:
     def ingest(self, **buoy_files):
         for name, labels in buoy_files.items():
             labels.to_csv(self.project.inbox / "buoy" / f"{name}.csv", index=False)
-        return ingest(self.project, self.params)
+        summary, state = str(ingest(self.project, self.params)), State.load(self.project)
+        task_named("wave_height").publish(self.project, self.params, state)
+        state.save(self.project)
+        return summary
 
     def labels(self):
         return RadarSite(self.project, self.params).labels().set_index("time").hs
@@ -81,8 +85,8 @@ def test_bad_labels_are_held_and_the_next_good_batch_goes_through(station):
     assert "feet.csv" not in station.names("data/held")
 
 
-def test_a_loss_of_gain_is_drift_and_not_bad_labels(station):
-    summary = station.ingest(buoy=station.record(30, gain_db=-12))
+def test_a_loss_of_gain_that_clips_is_drift_and_not_bad_labels(station):
+    summary = station.ingest(buoy=station.record(30, gain_db=-20))
     assert station.names("data/held") == []
     assert station.due == ["the champion has drifted"], summary
     assert read_status(station.project, station.params)["drift"]["drifting"]

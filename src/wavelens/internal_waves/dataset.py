@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wavelens import __version__
 from wavelens.arrays import Flags, Floats
+from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault, split_faults
-from wavelens.internal_waves.settings import PIXEL_SIZE_M
+from wavelens.files import list_files, replacing
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.masks import read_mask
-from wavelens.sar.scene import Scene, read_scene, scene_name, scenes_in
+from wavelens.sar.scene import SIDE_FILES, Scene, read_scene, scene_name, scenes_in
 
 COLUMNS = {
-    **dict.fromkeys(("scene", "image", "mask", "split"), "str"),
+    **dict.fromkeys(("scene", "image", "mask", "digest", "split"), "str"),
     "simulated": "bool",
     "wave_share": "float64",
 }
@@ -44,24 +46,86 @@ def split_of(scene: str) -> str:
     return "validation" if draw < TEST_SHARE + VALIDATION_SHARE else "train"
 
 
-def index_scenes(raw_sar: Path) -> tuple[pd.DataFrame, list[Fault]]:
-    """A row for each usable pair, and a fault for each of the rest."""
-    images, masks = files_by_scene(raw_sar / "images"), files_by_scene(raw_sar / "masks")
-    pairs, faults = [], []
-    for name in sorted(images.keys() | masks.keys()):
-        if len(images[name]) == len(masks[name]) == 1:
-            pairs.append((images[name][0], masks[name][0]))
-        else:
-            faults.append(_pairing_fault(images[name], masks[name]))
-    rows, unreadable = split_faults(parallel_map(partial(_row, raw_sar), pairs, "Checking scenes"))
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults + unreadable
+@dataclass(frozen=True)
+class SceneStore:
+    """The raw images and masks, and a shard of each pair as the model sees it."""
+
+    raw: Path
+    shards: Path
+
+    def update(self, pixel_size_m: float, cache: Cache) -> tuple[pd.DataFrame, list[Fault]]:
+        """The index, once the shards are those of its scenes and no others."""
+        scenes, faults = self.index(pixel_size_m, cache, keep=True)
+        wanted = {self._shard(digest, pixel_size_m) for digest in scenes.digest}
+        for file in set(self.shards.glob("*")) - wanted:
+            file.unlink()
+        return scenes, faults
+
+    def index(
+        self, pixel_size_m: float, cache: Cache, keep: bool = False
+    ) -> tuple[pd.DataFrame, list[Fault]]:
+        """A row for each usable pair, and a fault for each of the rest."""
+        images, masks = files_by_scene(self.raw / "images"), files_by_scene(self.raw / "masks")
+        pairs, faults = [], []
+        for name in sorted(images.keys() | masks.keys()):
+            if len(images[name]) == len(masks[name]) == 1:
+                paths = [*images[name], *masks[name]]
+                pairs.append((paths[0], paths[1], cache.digest(_with_side_files(paths))))
+            else:
+                faults.append(_pairing_fault(images[name], masks[name]))
+        read = partial(self._row, pixel_size_m, keep)
+        rows, unreadable = split_faults(parallel_map(read, pairs, "Checking scenes"))
+        return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults + unreadable
+
+    def examples(self, scenes: pd.DataFrame, pixel_size_m: float) -> Iterator[Example]:
+        """The rows of an index, one at a time. A model of other pixels needs the raw files."""
+        for row in track(scenes.itertuples(), "Reading scenes", len(scenes)):
+            shard = self._shard(row.digest, pixel_size_m)
+            paths = self.raw / row.image, self.raw / row.mask
+            arrays = np.load(shard) if shard.exists() else _prepared(*paths, pixel_size_m)
+            yield Example(row.scene, arrays["contrast"].astype(np.float32), arrays["waves"])
+
+    def _shard(self, digest: str, pixel_size_m: float) -> Path:
+        return self.shards / f"{fingerprint(digest, pixel_size_m, __version__)}.npz"
+
+    def _row(
+        self, pixel_size_m: float, keep: bool, pair: tuple[Path, Path, str]
+    ) -> dict[str, Any] | Fault:
+        image, mask, digest = pair
+        shard = self._shard(digest, pixel_size_m)
+        try:
+            arrays = np.load(shard) if shard.exists() else _prepared(image, mask, pixel_size_m)
+        except BadFileError as error:
+            return error.fault
+        if keep and not shard.exists():
+            with replacing(shard) as scratch:
+                np.savez(scratch, allow_pickle=False, **arrays)
+        return {
+            "scene": scene_name(image),
+            "image": image.relative_to(self.raw).as_posix(),
+            "mask": mask.relative_to(self.raw).as_posix(),
+            "digest": digest,
+            "split": split_of(scene_name(image)),
+            "simulated": arrays["simulated"].item(),
+            "wave_share": arrays["wave_share"].item(),
+        }
 
 
-def load_examples(scenes: pd.DataFrame, raw_sar: Path, pixel_size_m: float) -> Iterator[Example]:
-    """The rows of an index, one at a time, as the model sees them."""
-    for row in track(scenes.itertuples(), "Reading scenes", len(scenes)):
-        scene, waves = read_pair(raw_sar / row.image, raw_sar / row.mask, pixel_size_m)
-        yield Example(row.scene, local_contrast(scene.pixels, scene.eight_bit), waves)
+def _prepared(image: Path, mask: Path, pixel_size_m: float) -> dict[str, Any]:
+    scene, waves = read_pair(image, mask, pixel_size_m)
+    return {
+        "contrast": local_contrast(scene.pixels, scene.eight_bit).astype(np.float16),
+        "waves": waves,
+        "wave_share": waves.mean(),
+        "simulated": np.bool(scene.simulated),
+    }
+
+
+def _with_side_files(paths: list[Path]) -> list[Path]:
+    """A world file changes what is read as much as its image does."""
+    stems = [stem for path in paths for stem in (path, path.with_suffix(""))]
+    sides = [stem.with_name(stem.name + ending) for stem in stems for ending in SIDE_FILES]
+    return list_files([*paths, *sides], missing_ok=True)
 
 
 def files_by_scene(folder: Path) -> defaultdict[str, list[Path]]:
@@ -87,19 +151,3 @@ def read_pair(image: Path, mask: Path, pixel_size_m: float) -> tuple[Scene, Flag
     if not valid.any() or np.nanmin(scene.pixels) == np.nanmax(scene.pixels):
         raise BadFileError(image, "it is blank or all no-data", "Remove it, or export it again")
     return scene, read_mask(mask, scene) & valid
-
-
-def _row(raw_sar: Path, pair: tuple[Path, Path]) -> dict[str, Any] | Fault:
-    image, mask = pair
-    try:
-        scene, waves = read_pair(image, mask, PIXEL_SIZE_M)
-    except BadFileError as error:
-        return error.fault
-    return {
-        "scene": scene_name(image),
-        "image": image.relative_to(raw_sar).as_posix(),
-        "mask": mask.relative_to(raw_sar).as_posix(),
-        "split": split_of(scene_name(image)),
-        "simulated": scene.simulated,
-        "wave_share": waves.mean(),
-    }

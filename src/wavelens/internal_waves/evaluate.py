@@ -10,7 +10,7 @@ from PIL.Image import Image
 
 from wavelens.arrays import Flags
 from wavelens.evaluation.promotion import Measure, Scores
-from wavelens.internal_waves.dataset import Example, load_examples
+from wavelens.internal_waves.dataset import Example, SceneStore
 from wavelens.internal_waves.detector import Detector, wave_mask
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.pictures import comparison, write_gallery
@@ -21,22 +21,22 @@ GALLERY_COLUMNS = 4
 
 
 def marked_scenes(
-    model: StoredModel, scenes: pd.DataFrame, raw_sar: Path
+    model: StoredModel, scenes: pd.DataFrame, store: SceneStore
 ) -> Iterator[tuple[Example, Flags, Counter[str]]]:
     """Each row of the index, with the model's mask of it and the counts of its pixels."""
     detector = Detector.restore(model)
-    for example in load_examples(scenes, raw_sar, detector.pixel_size_m):
+    for example in store.examples(scenes, detector.pixel_size_m):
         marked = wave_mask(detector.probability(example.contrast))
         yield example, marked, count_pixels(marked, example.waves, np.isfinite(example.contrast))
 
 
 def evaluate(
-    model: StoredModel, scenes: pd.DataFrame, raw_sar: Path, figures: Path | None
+    model: StoredModel, scenes: pd.DataFrame, store: SceneStore, figures: Path | None
 ) -> dict[str, float]:
     """Scores over all pixels of these rows of the index; and gallery.png, in `figures`."""
     total: Counter[str] = Counter()
     panels: dict[str, list[tuple[float, Image]]] = {"wave_iou": [], "false_alarm_share": []}
-    for example, marked, counts in marked_scenes(model, scenes, raw_sar):
+    for example, marked, counts in marked_scenes(model, scenes, store):
         total += counts
         if figures is not None:
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"
@@ -61,9 +61,9 @@ def evaluate(
     return scores(total)
 
 
-def score(model: StoredModel, scenes: pd.DataFrame, raw_sar: Path) -> Scores:
+def score(model: StoredModel, scenes: pd.DataFrame, store: SceneStore) -> Scores:
     """For promotion. A scene is a block."""
-    counts = [each for _, _, each in marked_scenes(model, scenes, raw_sar)]
+    counts = [each for _, _, each in marked_scenes(model, scenes, store)]
     pixels = pd.DataFrame(counts, scenes.scene, ["tp", "fp", "fn", "false_alarms", "wave_free"])
     pixels = pixels.fillna(0).astype(float)
 

@@ -76,6 +76,7 @@ PRESETS = {
     "default": Settings(),
     # The paper gives the epochs, the batch size and Adam; the rest of the recipe is ours.
     "paper": Settings(
+        preset="paper",
         epochs=100,
         batch_size=32,
         learning_rate=5e-4,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 
 from wavelens.errors import TooLittleDataError
 from wavelens.internal_waves.crops import CropSampler
-from wavelens.internal_waves.dataset import load_examples
+from wavelens.internal_waves.dataset import SceneStore
 from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.network import IGNORED, SEA, WAVE, build_network, segmentation_loss
 from wavelens.internal_waves.patches import Patch, cut_patches
@@ -28,10 +27,10 @@ VALIDATION_CROPS = 256
 class Segmentation:
     """The training loop's objective. Its examples are fresh random crops."""
 
-    def __init__(self, scenes: pd.DataFrame, raw_sar: Path, settings: Settings) -> None:
+    def __init__(self, scenes: pd.DataFrame, store: SceneStore, settings: Settings) -> None:
         def patches(split: str) -> list[Patch]:
             rows = scenes[scenes["split"] == split]
-            examples = load_examples(rows, raw_sar, settings.pixel_size_m)
+            examples = store.examples(rows, settings.pixel_size_m)
             return cut_patches(examples, len(scenes), settings)
 
         self.settings, self.device = settings, pick_device()
@@ -73,7 +72,7 @@ class Segmentation:
 
 def train(
     scenes: pd.DataFrame,
-    raw_sar: Path,
+    store: SceneStore,
     settings: Settings,
     start: StoredModel | None,
     watch: Watch = UNWATCHED,
@@ -83,7 +82,7 @@ def train(
         Detector.restore(start)  # refuses a model of another kind
         inherited = (*ARCHITECTURE, "pixel_size_m", "coarse_factor")
         settings = replace(settings, **{name: start.card["settings"][name] for name in inherited})
-    objective = Segmentation(scenes, raw_sar, settings)
+    objective = Segmentation(scenes, store, settings)
     weights = start.weights if start else None
     build = partial(build_network, asdict(settings), weights)
     network, history = fit(

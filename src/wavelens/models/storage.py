@@ -53,6 +53,11 @@ class StoredModel:
         return cls(card, weights, version)
 
 
+def read_card(folder: Path) -> dict[str, Any]:
+    """Without loading PyTorch."""
+    return dict(json.loads((folder / CARD).read_bytes()))
+
+
 def typed_card(card: dict[str, Any], kind: type[Card]) -> Card:
     """The dataclass that a card's plain values stand for."""
     import msgspec  # late, so that training needs only PyTorch

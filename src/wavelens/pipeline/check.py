@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from wavelens.cache import Cache
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
+from wavelens.internal_waves.dataset import SceneStore
 from wavelens.pipeline.examples import judged, require_overlap, usable_sequences
-from wavelens.pipeline.faults import from_root
 from wavelens.pipeline.raw_data import read_raw_data
 from wavelens.pipeline.sequences import indexed_records
-from wavelens.pipeline.stages.pair import labelled_scenes
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
@@ -33,7 +32,8 @@ class Findings:
 def check(project: Project, params: Params) -> Findings:
     cache = Cache(project.cache)
     raw = read_raw_data(project, params, cache)
-    scenes, scene_faults = labelled_scenes(project)
+    store = SceneStore(project.raw / "sar", project.shards("internal_waves"))
+    scenes, scene_faults = store.index(params.internal_waves.pixel_size_m, cache)
     findings = Findings(raw.faults + scene_faults)
     if len(raw.recordings):
         archive = Archive(params.station, cache, findings.faults)
@@ -42,8 +42,8 @@ def check(project: Project, params: Params) -> Findings:
     try:
         params.data.require_one_origin(scenes.simulated, "data/raw/sar")
         if len(raw.recordings):
-            require_overlap(raw.recordings, raw.labels, params)
+            require_overlap(raw.recordings, raw.labels, params.labelling)
     except WavelensError as error:
         findings.obstacle = error
-    findings.faults = from_root(findings.faults, project)
+    findings.faults = project.from_root(findings.faults)
     return findings

@@ -12,11 +12,13 @@ from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record
 from wavelens.radar.sequence import Grid
-from wavelens.settings import Params
+from wavelens.settings.sections import Labelling
 from wavelens.training.splits import split_by_time
 from wavelens.wave_height.records import header_row, record_table
 
 EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split", "simulated"]
+# Of the index: where a sequence's raw data is, for a model that must have it read another way.
+SOURCE_COLUMNS = ["digest", "zone", "time_ms", "file", "format", "files", "span_ms"]
 
 
 def judged(records: Iterable[Record]) -> pd.DataFrame:
@@ -55,17 +57,19 @@ def _grid_of(row: object) -> Grid:
     return Grid(**{field.name: getattr(row, field.name) for field in fields(Grid)})
 
 
-def label_and_split(sequences: pd.DataFrame, labels: pd.DataFrame, params: Params) -> pd.DataFrame:
+def label_and_split(
+    sequences: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling
+) -> pd.DataFrame:
     """The sequences that have a label, with `hs`, `wind_speed`, `block` and `split`."""
     times = sequences.time.to_numpy("M8[ms]")
 
     def matched(name: str) -> Array:
         known = labels.dropna(subset=name)
         return match_labels(
-            times, known.time.to_numpy("M8[ms]"), known[name].to_numpy(), params.match
+            times, known.time.to_numpy("M8[ms]"), known[name].to_numpy(), labelling.match
         )
 
-    block, split = split_by_time(times, params.split)
+    block, split = split_by_time(times, labelling.split)
     # A model is no more real than the least real thing that it learnt from.
     simulated = sequences.simulated | labels.simulated.any()
     examples = sequences.assign(
@@ -78,7 +82,7 @@ def label_and_split(sequences: pd.DataFrame, labels: pd.DataFrame, params: Param
     return examples.dropna(subset="hs")[EXAMPLE_COLUMNS]
 
 
-def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, params: Params) -> None:
+def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling) -> None:
     """Stop, before any costly work, if the raw data cannot make a dataset."""
     if recordings.empty:
         raise TooLittleDataError("No file in data/raw/radar is usable. Run `wavelens check`.")
@@ -88,32 +92,32 @@ def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, params: Para
     # Simulated radar under real labels is a replayed record, and is meant.
     replayed = recordings.simulated.all() and not labels.simulated.any()
     if not replayed:
-        params.data.require_one_origin(marks, "data/raw/radar and data/raw/buoy")
-    examples = label_and_split(recordings, labels, params)
-    if examples.time.nunique() < params.data.fewest_recordings <= recordings.time.nunique():
+        labelling.data.require_one_origin(marks, "data/raw/radar and data/raw/buoy")
+    examples = label_and_split(recordings, labels, labelling)
+    if examples.time.nunique() < labelling.data.fewest_recordings <= recordings.time.nunique():
         raise TooLittleDataError(
             f"Only {examples.time.nunique()} recordings have a label within "
-            f"{params.match.tolerance_min:g} minutes; training needs "
-            f"{params.data.fewest_recordings}. "
-            f"The radar covers {_period(recordings)} and the buoy {_period(labels)}."
+            f"{labelling.match.tolerance_min:g} minutes; training needs "
+            f"{labelling.data.fewest_recordings}. "
+            f"The radar covers {period(recordings)} and the buoy {period(labels)}."
         )
-    require_enough(examples, params)
+    require_enough(examples, labelling)
 
 
-def require_enough(examples: pd.DataFrame, params: Params) -> None:
+def require_enough(examples: pd.DataFrame, labelling: Labelling) -> None:
     count = examples.time.nunique()
-    if count < params.data.fewest_recordings:
+    if count < labelling.data.fewest_recordings:
         raise TooLittleDataError(
             f"Too little usable data: {count} labelled recordings, where training needs "
-            f"{params.data.fewest_recordings} (data.fewest_recordings). "
+            f"{labelling.data.fewest_recordings} (data.fewest_recordings). "
             "Add more, or run `wavelens check` to see what was left out."
         )
     if empty := {"train", "validation", "test"} - set(examples.split):
         raise TooLittleDataError(
-            f"Too little usable data: {_period(examples)} holds no {min(empty)} block. "
+            f"Too little usable data: {period(examples)} holds no {min(empty)} block. "
             "Add recordings from more days, or lower split.block_hours."
         )
 
 
-def _period(table: pd.DataFrame) -> str:
+def period(table: pd.DataFrame) -> str:
     return f"{table.time.min():%Y-%m-%d %H:%M} to {table.time.max():%Y-%m-%d %H:%M} UTC"

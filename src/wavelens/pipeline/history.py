@@ -5,9 +5,12 @@ committing. The user's branch, index and files are never touched.
 """
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
+from wavelens import vault
+from wavelens.files import replacing
 from wavelens.locks import locked
 from wavelens.project import GIT_IDENTITY, VERSION_FILE, Project
 
@@ -31,13 +34,26 @@ def snapshot(project: Project, message: str) -> str:
         tree = git("write-tree")
         tip = git("for-each-ref", "--format=%(objectname) %(tree)", reference)
         last, _, last_tree = tip.partition(" ")
-        if tree == last_tree:
-            return last
-        commit = git("commit-tree", tree, "-m", message, *(("-p", last) if last else ()))
-        # Nobody else writes this branch, so its lock file can only be that of a killed run.
-        (project.root / git("rev-parse", "--git-path", f"{reference}.lock")).unlink(missing_ok=True)
-        git("update-ref", reference, commit)
-        return commit
+        if tree != last_tree:
+            last = git("commit-tree", tree, "-m", message, *(("-p", last) if last else ()))
+            # Nobody else writes this branch, so its lock file can only be that of a killed run.
+            lock = project.root / git("rev-parse", "--git-path", f"{reference}.lock")
+            lock.unlink(missing_ok=True)
+            git("update-ref", reference, last)
+        keep_raw_data(project)
+        return last
+
+
+def keep_raw_data(project: Project) -> None:
+    """Put every version of the raw data that the branch names out of `dvc gc`'s reach."""
+    from dvc.config import Config
+
+    folder = project.root / ".dvc"
+    cache = Config(str(folder))["cache"].get("dir") or folder / "cache"
+    with replacing(project.dvc_cache) as scratch:
+        scratch.symlink_to(os.path.relpath(cache, project.state))
+    changes = project.run("git", "log", "--format=", "--patch", BRANCH, "--", "data/raw.dvc")
+    vault.keep(project.dvc_cache, re.findall(r"^\+.*md5: (\w+\.dir)$", changes, re.MULTILINE))
 
 
 def last_saved(project: Project, name: str) -> str | None:

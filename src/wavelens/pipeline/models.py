@@ -5,10 +5,9 @@ from pathlib import Path
 import wavelens
 from wavelens.errors import NoChampionError, WavelensError
 from wavelens.models.storage import StoredModel
-from wavelens.pipeline.tasks import TASKS
-from wavelens.project import Project, model_name
-from wavelens.tracking.local import BUNDLE, USERS_URI, champion_folder
-from wavelens.tracking.servers import ARTIFACTS, server_url
+from wavelens.project import Project
+from wavelens.task import model_name, task_named
+from wavelens.tracking.local import BUNDLE, USERS_URI, export_folder, exported_champions, has_store
 
 BUILTIN = "builtin"
 
@@ -30,16 +29,22 @@ def find_model(project: Project | None, task: str, uri: str | None) -> StoredMod
 
     if project is None:
         raise NoChampionError("This is not inside a project, so say which model with --model.")
-    if USERS_URI or server_url(ARTIFACTS):
-        from wavelens.tracking.registry import Registry
-
-        models = Registry(project.home, task)
-        if champion := models.alias("champion"):
-            return models.load(champion)
-    elif folder := champion_folder(project.home, model_name(task)):
-        return StoredModel.load(folder)
-    remedy = f"Put {TASKS[task].needs}, and run `dvc repro`"
+    if has_store(project.home) and (champion := _champion(project, task)):
+        return champion
+    remedy = f"Put {task_named(task).needs}, and run `dvc repro`"
     raise NoChampionError(f"There is no {model_name(task)} champion yet. {remedy}.")
+
+
+def _champion(project: Project, task: str) -> StoredModel | None:
+    name, exported = model_name(task), None if USERS_URI else exported_champions(project.home)
+    if exported is not None:
+        version = exported.get(name)
+        return StoredModel.load(export_folder(project.home, name, version)) if version else None
+    from wavelens.tracking.registry import Registry, export_champions
+
+    models = Registry(project.home, task)
+    export_champions(project.home)
+    return models.load(version) if (version := models.aliases()["champion"]) else None
 
 
 def builtin_model(task: str) -> StoredModel:

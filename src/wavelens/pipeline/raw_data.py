@@ -6,13 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from wavelens.buoy.labels import read_labels
+from wavelens.buoy.settings import BuoySettings
 from wavelens.cache import Cache
 from wavelens.errors import Fault
 from wavelens.files import list_files
-from wavelens.pipeline.schemas import LABELS, check_recordings
 from wavelens.project import Project
 from wavelens.qartod import FAIL
 from wavelens.radar.archive import Archive
+from wavelens.radar.formats.source import Station
+from wavelens.schemas import LABELS, check_recordings
 from wavelens.settings import Params
 from wavelens.wave_height.records import header_row, record_table, without_repeats
 
@@ -28,8 +30,8 @@ class RawData:
 
 def read_raw_data(project: Project, params: Params, cache: Cache) -> RawData:
     radar_files = list_files([project.raw / "radar"], missing_ok=True)
-    recordings, radar_faults = index_recordings(project.root, radar_files, params, cache)
-    labels, buoy_faults = usable_labels(buoy_files(project.raw), params)
+    recordings, radar_faults = index_recordings(project.root, radar_files, params.station, cache)
+    labels, buoy_faults = usable_labels(buoy_files(project.raw), params.buoy)
     return RawData(recordings, labels, radar_faults + buoy_faults)
 
 
@@ -40,9 +42,9 @@ def buoy_files(raw: Path) -> list[Path]:
 
 
 def index_recordings(
-    root: Path, files: list[Path], params: Params, cache: Cache
+    root: Path, files: list[Path], station: Station, cache: Cache
 ) -> tuple[pd.DataFrame, list[Fault]]:
-    archive = Archive(params.station, cache)
+    archive = Archive(station, cache)
     faults = archive.faults
     described = [
         (source, replace(header, file=str(source.path.relative_to(root))))
@@ -67,6 +69,6 @@ def index_recordings(
     return index.sort_values(["time", "zone"], kind="stable", ignore_index=True), faults
 
 
-def usable_labels(files: list[Path], params: Params) -> tuple[pd.DataFrame, list[Fault]]:
-    labels, faults = read_labels(files, params.buoy)
+def usable_labels(files: list[Path], buoy: BuoySettings) -> tuple[pd.DataFrame, list[Fault]]:
+    labels, faults = read_labels(files, buoy)
     return LABELS.validate(labels[labels.quality != FAIL].reset_index(drop=True)), faults

@@ -1,13 +1,15 @@
-"""The records of indexed sequences: from the cache, or else from the raw files."""
+"""The records of indexed sequences: from the shards, or else from the raw files."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from wavelens.cache import Cache
 from wavelens.errors import WavelensError
+from wavelens.pipeline.shards import Shards, recipe_of
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Source, Station
@@ -36,7 +38,7 @@ def indexed_records(
             yield replace(record, file=file)
     if all_needed and archive.faults:
         raise WavelensError(
-            f"{archive.faults[0]} If it was moved or changed, run `dvc repro` again."
+            f"{archive.faults[0]} If it was moved or changed, run `dvc pull` or `dvc repro`."
         )
 
 
@@ -45,10 +47,27 @@ def labelled_recordings(
 ) -> list[Labelled]:
     """In order of time."""
     labels = examples.set_index(SEQUENCE)[["hs", "block", "split", "wind_speed"]].to_dict("index")
-    index = pd.read_parquet(project.table("recordings")).merge(examples[SEQUENCE], on=SEQUENCE)
-    archive = Archive(station, Cache(project.cache))
-    records = indexed_records(index, project, archive, extract, all_needed=True)
+    shards = Shards(project.shards("wave_height"))
+    if shards.hold(examples, recipe_of(station, extract)):
+        records = shards.records(examples)
+    else:  # an earlier champion is owed its own depth and extraction
+        archive = Archive(station, Cache(project.cache))
+        records = indexed_records(examples, project, archive, extract, all_needed=True)
     return [Labelled(z, **labels[z[0].digest, z[0].zone]) for z in recordings_of(records)]
+
+
+def store_reading(project: Project, station: Station, extract: ExtractSettings) -> None:
+    """Beside the examples. Training puts it in the model, so a change in it must reach training."""
+    _reading_file(project).write_bytes(msgspec.json.format(msgspec.json.encode((station, extract))))
+
+
+def stored_reading(project: Project) -> tuple[Station, ExtractSettings]:
+    content = _reading_file(project).read_bytes()
+    return msgspec.json.decode(content, type=tuple[Station, ExtractSettings])
+
+
+def _reading_file(project: Project) -> Path:
+    return project.processed("wave_height") / "reading.json"
 
 
 def _sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:

@@ -14,12 +14,14 @@ from wavelens import __version__
 from wavelens.cache import fingerprint
 from wavelens.errors import TrainingError, WavelensError
 from wavelens.parallel import CLUSTER, in_workers, usable_cores
-from wavelens.pipeline.tasks import examples_digest, load_task, train_task
-from wavelens.project import Project, model_name
+from wavelens.pipeline.training import examples_digest, latency_ms, train_model
+from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.settings.sections import Space
+from wavelens.task import Task, model_name
 from wavelens.tracking.studies import Choice, Outcome, Report, Search
 from wavelens.tracking.trials import StudyLog
+from wavelens.training.devices import pick_device
 from wavelens.training.loop import Epoch, Watch
 
 LARGEST_SPACE = 20_000
@@ -29,14 +31,14 @@ LARGEST_SPACE = 20_000
 class Worker:
     project: Project
     params: Params
-    task: str
+    task: Task
     search: Search
     deadline: float
     threads: int
 
     def work(self) -> None:
         torch.set_num_threads(self.threads)
-        log = StudyLog(self.project.home, model_name(self.task), self.search.name)
+        log = StudyLog(self.project.home, model_name(self.task.name), self.search.name)
         while time.time() < self.deadline:
             outcome = self.search.run_one(self._trial, self.params.tune.trials)
             if outcome is None:
@@ -51,31 +53,31 @@ class Worker:
             errors.append(epoch.validation_error)
             return report(epoch.number, min(errors))  # early epochs are noisy
 
-        task, started = load_task(self.task), time.perf_counter()
-        params = self.params.changed(self.task, settings_of(choice))
+        task, started = self.task, time.perf_counter()
+        settings = self.params.changed(task.name, settings_of(choice)).of(task.name)
         try:
-            model, history = train_task(
-                self.project, params, self.task, Watch(on_epoch=after_epoch)
+            model, history = train_model(
+                self.project, task, settings, Watch(None, after_epoch, quiet=True)
             )
         except TrainingError:
             return math.inf, {}
-        notes = {"training_s": time.perf_counter() - started, "latency_ms": task.latency_ms(model)}
+        notes = {"training_s": time.perf_counter() - started, "latency_ms": latency_ms(task, model)}
         return history[-1].validation_error, notes
 
 
-def tune(project: Project, params: Params, task: str) -> tuple[str, dict[str, Any]]:
+def tune(project: Project, params: Params, task: Task) -> tuple[str, dict[str, Any]]:
     """A summary, and the best settings. A study resumes while its data and space are the same."""
-    on_gpu = torch.cuda.is_available()
-    spaces = getattr(params.tune, task)
+    on_gpu = pick_device().type == "cuda"
+    spaces = params.tune.spaces(task.name)
     space: Space = spaces.gpu if on_gpu else spaces.cpu
-    choices = _valid_choices(space, params, task)
-    base = getattr(params, task)
+    choices = _valid_choices(space, params, task.name)
+    base = params.of(task.name)
     fixed = {k: v for k, v in asdict(base).items() if k not in settings_of(choices[0])}
     identity = fingerprint(examples_digest(project, task), space, fixed, __version__)
-    name = f"{model_name(task)}-{identity[:8]}"
+    name = f"{model_name(task.name)}-{identity[:8]}"
     search = Search(project.home, name, choices, base.epochs, params.tune.prune)
     search.prepare()
-    StudyLog(project.home, model_name(task), search.name)  # before workers race to create it
+    StudyLog(project.home, model_name(task.name), search.name)  # before workers race to create it
 
     cluster = CLUSTER.get()
     available = cluster.workers() if cluster else 1 if on_gpu else usable_cores()
@@ -107,8 +109,8 @@ def settings_of(choice: Choice) -> dict[str, Any]:
 def describe(outcome: Outcome) -> str:
     settings = ", ".join(f"{key} {value}" for key, value in settings_of(outcome.choice).items())
     result = "pruned" if outcome.error is None else f"validation error {outcome.error:.3f}"
-    if latency_ms := outcome.notes.get("latency_ms"):
-        result += f", latency {latency_ms:.1f} ms"
+    if latency := outcome.notes.get("latency_ms"):
+        result += f", latency {latency:.1f} ms"
     return f"Trial {outcome.number} ({settings}): {result}."
 
 

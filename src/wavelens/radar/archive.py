@@ -72,8 +72,7 @@ class Archive:
     def extract_in_time_order(
         self, sources: Sequence[Source], settings: ExtractSettings
     ) -> Iterator[Record]:
-        """Records wait in the cache, not in memory, until the times of all are known."""
-        starts = {source: each.time_ms or 0 for source, each in self.extract(sources, settings)}
+        starts = {source: each.time_ms or 0 for source, each in self.describe(sources)}
         return (each for _, each in self.extract(sorted(starts, key=starts.__getitem__), settings))
 
     def points(self, sources: Sequence[Source], settings: ExtractSettings) -> Iterator[PointRecord]:
@@ -130,7 +129,10 @@ class Archive:
         self.computed += len(new)
         results = parallel_map(partial(_or_fault, read), list(new), description)
         for source, digest in digests.items():
-            result = next(results) if source in new else self.cache.get(prefix + digest, kind)
+            try:
+                result = next(results) if source in new else self.cache.get(prefix + digest, kind)
+            except KeyError:  # it has made way for newer ones meanwhile
+                result = _or_fault(read, source)
             if isinstance(result, Fault):
                 self.faults.append(result)
                 continue

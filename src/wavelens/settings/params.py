@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     ValidationError,
-    ValidationInfo,
-    field_validator,
+    create_model,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -25,17 +24,22 @@ from wavelens.evaluation.settings import PromotionSettings
 from wavelens.internal_waves import settings as internal_waves_settings
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
-from wavelens.settings.sections import ClusterSettings, DataSettings, RetrainSettings, TuneSettings
+from wavelens.settings.sections import (
+    ClusterSettings,
+    DataSettings,
+    Labelling,
+    RetrainSettings,
+    TuneSettings,
+)
+from wavelens.task import OWN, tasks
+from wavelens.training.recipe import Recipe
 from wavelens.training.splits import SplitSettings
 from wavelens.wave_height import settings as wave_height_settings
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "wave_height": wave_height_settings.PRESETS,
-    "internal_waves": internal_waves_settings.PRESETS,
-}
+Checked = TypeVar("Checked", bound=BaseModel)
+
 # Settings that are a choice of words.
 ANY_CASE = ("preset", "model", "attention", "first_row", "date_order", "height_unit")
-RENAMED = {"linear_law": "calibrated"}  # since the project layout of 0.1.1
 
 
 class Params(BaseModel):
@@ -61,6 +65,14 @@ class Params(BaseModel):
     def station(self) -> Station:
         return Station(self.site, self.radar)
 
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.data, self.match, self.split)
+
+    def of(self, task: str) -> Recipe:
+        settings: Recipe = getattr(self, task)
+        return settings
+
     @classmethod
     def load(cls, path: Path | None, overrides: Mapping[str, Any] | None = None) -> Self:
         """`overrides` are the command line's, by dotted key; None among them means not given."""
@@ -83,32 +95,40 @@ class Params(BaseModel):
     @classmethod
     def _checked(cls, values: dict[str, Any]) -> Self:
         try:
-            return cls.model_validate(_in_lower_case(values))
+            values = _in_lower_case(values)
+            for name in values.keys() & tasks().keys():
+                values[name] = _from_preset(name, values[name])
+            checked: Self = _with_all_tasks(cls).model_validate(values)
+            return checked
         except ValidationError as error:
             problems = "; ".join(map(_explain, error.errors()))
             raise WavelensError(f"In the settings, {problems}.") from error
-
-    @field_validator(*PRESETS, mode="before")
-    @classmethod
-    def _start_from_preset(cls, section: Any, info: ValidationInfo) -> Any:
-        if not isinstance(section, dict):
-            return section
-        presets = PRESETS[str(info.field_name)]
-        name = str(section.get("preset", "default"))
-        if name not in presets:
-            raise ValueError(f"preset must be {' or '.join(presets)}, not {name!r}")
-        preset = asdict(presets[name])
-        section = {RENAMED.get(key, key): value for key, value in section.items()}
-        changes = {
-            k: v for k, v in section.items() if k != "preset" and (v is not None or k not in preset)
-        }
-        return preset | changes
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:
         if self.wave_height.pooled_points > self.extract.points:
             raise ValueError("wave_height.points and pool must be at most extract.points")
         return self
+
+
+@cache
+def _with_all_tasks(params: type[Checked]) -> type[Checked]:
+    """A task from another package adds its own section."""
+    others = {name: t.presets["default"] for name, t in tasks().items() if name not in OWN}
+    sections: dict[str, Any] = {name: (type(preset), preset) for name, preset in others.items()}
+    return create_model("Params", __base__=params, **sections) if others else params
+
+
+def _from_preset(task: str, section: Any) -> Any:
+    """A setting that is null, or not given, takes the preset's value."""
+    if not isinstance(section, dict):
+        return section
+    presets, name = tasks()[task].presets, str(section.get("preset") or "default")
+    if name not in presets:
+        choices = " or ".join(presets)
+        raise WavelensError(f"In the settings, {task}: preset must be {choices}, not {name!r}.")
+    preset = asdict(presets[name])
+    return preset | {k: v for k, v in section.items() if v is not None or k not in preset}
 
 
 def _in_lower_case(values: Any, key: object = None) -> Any:

@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 from cronsim import CronSim, CronSimError
 
+from wavelens.buoy.matching import MatchSettings
 from wavelens.errors import WavelensError
 from wavelens.limits import require_at_least, require_positive
+from wavelens.training.splits import SplitSettings
 
 Space = dict[str, list[Any]]  # a setting, or several joined by commas, and its choices
 
@@ -28,6 +30,15 @@ class DataSettings:
                 f"Simulated and real data are mixed in {where}. "
                 "Move one kind out, or set data.allow_mixed to true if the mix is meant."
             )
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The settings that make examples of sequences."""
+
+    data: DataSettings
+    match: MatchSettings
+    split: SplitSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +77,11 @@ class TuneSettings:
             gpu={"width": [16, 32, 64], "depths": [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
         )
     )
+    others: dict[str, Spaces] = field(default_factory=dict)  # of tasks from other packages
+
+    def spaces(self, task: str) -> Spaces:
+        spaces: Spaces = vars(self).get(task) or self.others.get(task) or Spaces(cpu={}, gpu={})
+        return spaces
 
     def __post_init__(self) -> None:
         given = [name for name in ("minutes", "workers") if vars(self)[name] is not None]

@@ -1,11 +1,10 @@
-"""A project's own MLflow store, read without MLflow, which takes seconds to import."""
+"""What is known of a project's own MLflow store without MLflow, which takes seconds to import."""
 
+import json
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
-from urllib.parse import unquote
 
+from wavelens.files import replacing
 from wavelens.tracking.servers import TRACKING
 
 DATABASE = "mlflow.db"
@@ -13,20 +12,42 @@ ARTIFACTS = "mlartifacts"
 BUNDLE = "artifacts/model"  # within a logged model
 USERS_URI = os.environ.get(TRACKING) or None
 
-CHAMPION = """
-SELECT storage_location FROM model_versions JOIN registered_model_aliases USING (name, version)
-WHERE name = ? AND alias = 'champion'
-"""
+EXPORTS = Path(".wavelens", "champions")
+SQLITE_HEADER_BYTES = 100
+
+Champions = dict[str, int]  # versions, by the name of the model
 
 
 def has_store(home: Path | None) -> bool:
     return USERS_URI is not None or (home is not None and (home / DATABASE).exists())
 
 
-def champion_folder(home: Path, name: str) -> Path | None:
-    """Of the project's own store, wherever the project has been moved to."""
-    if not (home / DATABASE).exists():
-        return None
-    with closing(sqlite3.connect(home / DATABASE, timeout=60)) as database:
-        row = database.execute(CHAMPION, (name,)).fetchone()
-    return row and home / ARTIFACTS / unquote(row[0].rpartition(f"/{ARTIFACTS}/")[2]) / BUNDLE
+def store_stamp(home: Path) -> str:
+    """SQLite's header counts the changes to its file, whoever makes them."""
+    with (home / DATABASE).open("rb") as database:
+        return database.read(SQLITE_HEADER_BYTES).hex()
+
+
+def export_folder(home: Path, name: str, version: int) -> Path:
+    return home / EXPORTS / name / str(version)
+
+
+def note_exports(home: Path, stamp: str, champions: Champions) -> None:
+    with replacing(home / EXPORTS / "current.json") as scratch:
+        scratch.write_text(json.dumps({stamp: champions}))
+
+
+def exported_champions(home: Path) -> Champions | None:
+    """None if the store has changed since, as when someone has moved an alias in MLflow's pages."""
+    return _noted(home).get(store_stamp(home))
+
+
+def noted_champions(home: Path) -> Champions:
+    return next(iter(_noted(home).values()), {})
+
+
+def _noted(home: Path) -> dict[str, Champions]:
+    try:
+        return dict(json.loads((home / EXPORTS / "current.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}

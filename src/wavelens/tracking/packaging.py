@@ -5,47 +5,27 @@ import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 import wavelens
-from wavelens.wave_height.columns import column_names
+from wavelens.models.storage import read_card
+from wavelens.task import tasks
 
 PACKAGE = Path(wavelens.__file__).parent
-COMMON_REQUIREMENTS = "mlflow numpy pandas scipy torch safetensors threadpoolctl rich pillow"
-REQUIREMENTS = {
-    "wave_height": "netCDF4 pyarrow msgspec xxhash",
-    "internal_waves": "rasterio pyproj shapely scikit-image defusedxml roaring-landmask",
-}
-OUTPUTS = {
-    "wave_height": {
-        **dict.fromkeys(column_names(per_zone=False), "double"),
-        "time": "datetime",
-        "quality": "long",
-        "reason": "string",
-        "zones": "long",
-        "simulated": "boolean",
-    },
-    "internal_waves": {
-        "scene": "string",
-        "sea_km2": "double",
-        "wave_share": "double",
-        "packets": "long",
-        "crests": "long",
-        "simulated": "boolean",
-        "crests_geojson": "string",
-    },
-}
+REQUIREMENTS = (
+    "mlflow numpy pandas scipy torch safetensors threadpoolctl rich pillow msgspec xxhash"
+)
+OUTPUTS = {name: task.outputs for name, task in tasks().items()}
 
 
-def log_model(folder: Path, card: dict[str, Any]) -> str:
+def log_model(folder: Path) -> str:
     """Log to the active run, with this package's source as the preprocessing. Returns its URI."""
-    task = card["task"]
-    outputs = Schema([ColSpec(kind, name) for name, kind in OUTPUTS[task].items()])
-    names = f"{COMMON_REQUIREMENTS} {REQUIREMENTS[task]}".split()
+    card = read_card(folder)
+    outputs = Schema([ColSpec(kind, name) for name, kind in OUTPUTS[card["task"]].items()])
+    names = [*REQUIREMENTS.split(), *tasks()[card["task"]].requirements]
     # A local version such as +cpu is on no package index.
     pins = [f"{name}=={version(name).partition('+')[0]}" for name in names]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():

@@ -1,54 +1,35 @@
-"""One task's runs, model versions and aliases."""
+"""One task's model versions and aliases."""
 
 import json
+import os
+import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
 import mlflow
-import pandas as pd
-from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from wavelens.cache import fingerprint
 from wavelens.errors import WavelensError
 from wavelens.evaluation.promotion import PROMOTED, Decision
-from wavelens.models.storage import CARD, StoredModel
-from wavelens.project import model_name
-from wavelens.tracking.local import BUNDLE
-from wavelens.tracking.packaging import log_model
-from wavelens.tracking.store import experiment_id, open_store
+from wavelens.locks import locked
+from wavelens.models.storage import StoredModel
+from wavelens.task import model_name, tasks
+from wavelens.tracking import local
+from wavelens.tracking.store import open_store
+
+Aliases = dict[str, int | None]
+
+ALIASES = ("champion", "challenger", "previous")
+MOVING = "moving_aliases"  # the tag that holds where they are going, until all are there
 
 
 class Registry:
     def __init__(self, home: Path, task: str) -> None:
         self.home, self.name = home, model_name(task)
         self.client = open_store(home)
-
-    def log_run(self, model: Path, report: Path) -> str:
-        """The run that holds this model with its settings, metrics and figures, new or found."""
-        card = json.loads((model / CARD).read_bytes())
-        identity = fingerprint(card)  # data, settings and code; not the weights' last digits
-        experiment = experiment_id(self.client, self.home, self.name)
-        for earlier in self.client.search_runs([experiment], f"tags.identity = '{identity}'"):
-            if earlier.info.status == "FINISHED":
-                return str(earlier.info.run_id)
-            self.client.delete_run(earlier.info.run_id)  # cut short
-
-        tags = {"identity": identity, **{key: str(card[key]) for key in ("simulated", "data_hash")}}
-        with mlflow.start_run(
-            experiment_id=experiment, run_name=f"train {identity[:8]}", tags=tags
-        ) as run:
-            params = [Param(key, str(value)) for key, value in card["settings"].items()]
-            self.client.log_batch(run.info.run_id, list(_metrics(report)), params)
-            mlflow.log_artifacts(str(report / "test"), "test")
-            mlflow.set_tag("model_uri", log_model(model, card))
-        return str(run.info.run_id)
-
-    def attach(self, run: str, file: Path) -> None:
-        self.client.log_artifact(run, str(file))
 
     def register(self, run: str, commit: str) -> int:
         """The version of a run's model, new or found. `commit` holds its data and settings."""
@@ -63,10 +44,8 @@ class Registry:
         version = self.client.create_model_version(self.name, source, run, marks, model_id=model_id)
         return int(version.version)
 
-    def alias(self, alias: str) -> int | None:
-        found = self.client.search_registered_models(f"name = '{self.name}'")
-        version = self.client.get_registered_model(self.name).aliases.get(alias) if found else None
-        return None if version is None else int(version)
+    def aliases(self) -> Aliases:
+        return self._aliases()[0]
 
     def tags(self, version: int) -> dict[str, str]:
         return dict(self.client.get_model_version(self.name, str(version)).tags)
@@ -76,6 +55,13 @@ class Registry:
         return dict(self.client.get_run(run).data.metrics)
 
     def load(self, version: int) -> StoredModel:
+        if not (local.USERS_URI or os.access(self.home, os.W_OK)):
+            # A read-only copy of a project still names the place that it was copied from.
+            place = self.client.get_model_version_download_uri(self.name, str(version))
+            if within := place.partition(f"/{local.ARTIFACTS}/")[2]:
+                return StoredModel.load(
+                    self.home / local.ARTIFACTS / unquote(within) / local.BUNDLE
+                )
         return fetch_model(f"models:/{self.name}/{version}")
 
     def latest(self) -> int | None:
@@ -89,71 +75,113 @@ class Registry:
 
         The decision is stored before the aliases move, so that a kill in between changes nothing.
         """
-        tags = self.tags(version)
-        if "settled" in tags:
-            return f"It was judged before. {tags['decision']}"
-        if "decision" not in tags:
-            tags["decision"] = str(judge(self.alias("champion")))
-            self._tag(version, "decision", tags["decision"])
-        if tags["decision"].startswith(PROMOTED):
-            self._crown(version)
-        else:
-            self._point("challenger", version)
-        self._tag(version, "settled", "true")
-        return tags["decision"]
+        with self._changing() as aliases:
+            tags = self.tags(version)
+            if "settled" in tags:
+                return f"It was judged before. {tags['decision']}"
+            if "decision" not in tags:
+                tags["decision"] = str(judge(aliases["champion"]))
+                self._tag(version, "decision", tags["decision"])
+            if tags["decision"].startswith(PROMOTED):
+                self._crown(version, aliases)
+            else:
+                self._move(aliases | {"challenger": version})
+            self._tag(version, "settled", "true")
+            return tags["decision"]
 
     def promote(self, version: int | None) -> int:
         """By hand: this version, or else the challenger."""
-        if not (version := version or self.alias("challenger")):
-            raise WavelensError(f"{self.name} has no challenger. Name the version to promote.")
-        self.load(version)  # a champion must load
-        self._crown(version)
-        self._tag(version, "by_hand", "promoted")
-        return version
+        with self._changing() as aliases:
+            if not (version := version or aliases["challenger"]):
+                raise WavelensError(f"{self.name} has no challenger. Name the version to promote.")
+            self.load(version)  # a champion must load
+            self._crown(version, aliases)
+            self._tag(version, "by_hand", "promoted")
+            return version
 
     def roll_back(self) -> int:
         """Each call goes one champion further back. The one that steps down is the challenger."""
-        champion, previous = self.alias("champion"), self.alias("previous")
-        if not (champion and previous):
-            raise WavelensError(f"{self.name} has no previous champion.")
-        self.load(previous)
-        self._point("champion", previous)
-        self._point("challenger", champion)
-        self._tag(champion, "by_hand", "rolled back")
-        if earlier := self.tags(previous).get("replaced"):
-            self._point("previous", int(earlier))
-        else:
-            self.client.delete_registered_model_alias(self.name, "previous")
-        return previous
+        with self._changing() as aliases:
+            champion, previous = aliases["champion"], aliases["previous"]
+            if not (champion and previous):
+                raise WavelensError(f"{self.name} has no previous champion.")
+            self.load(previous)
+            earlier = int(self.tags(previous).get("replaced", 0)) or None
+            self._move({"champion": previous, "challenger": champion, "previous": earlier})
+            self._tag(champion, "by_hand", "rolled back")
+            return previous
 
-    def _crown(self, version: int) -> None:
-        if (champion := self.alias("champion")) and champion != version:
-            self._point("previous", champion)
+    @contextmanager
+    def _changing(self) -> Iterator[Aliases]:
+        """One change at a time. Its lock is its own, so that a rollback waits for no training."""
+        with locked(self.home / ".wavelens" / "registry.lock"):
+            aliases, interrupted = self._aliases()
+            if interrupted:
+                self._move(aliases)
+            yield aliases
+        export_champions(self.home)
+
+    def _aliases(self) -> tuple[Aliases, bool]:
+        """As they are or, if a move was interrupted, as they will be; and whether one was."""
+        if not self.client.search_registered_models(f"name = '{self.name}'"):
+            return dict.fromkeys(ALIASES), False
+        model = self.client.get_registered_model(self.name)
+        if MOVING in model.tags:
+            return json.loads(model.tags[MOVING]), True
+        return {alias: int(model.aliases.get(alias, 0)) or None for alias in ALIASES}, False
+
+    def _crown(self, version: int, aliases: Aliases) -> None:
+        if (champion := aliases["champion"]) and champion != version:
             self._tag(version, "replaced", str(champion))
-        self._point("champion", version)
-        if self.alias("challenger") == version:
-            self.client.delete_registered_model_alias(self.name, "challenger")
+            aliases = aliases | {"previous": champion}
+        challenger = None if aliases["challenger"] == version else aliases["challenger"]
+        self._move(aliases | {"champion": version, "challenger": challenger})
+
+    def _move(self, aliases: Aliases) -> None:
+        """MLflow moves one at a time. In this order there is always a champion, never a double."""
+        self.client.set_registered_model_tag(self.name, MOVING, json.dumps(aliases))
+        for alias in ALIASES[1:]:
+            self.client.delete_registered_model_alias(self.name, alias)
+        for alias in ALIASES:
+            if version := aliases[alias]:
+                self.client.set_registered_model_alias(self.name, alias, str(version))
+        self.client.delete_registered_model_tag(self.name, MOVING)
 
     def _tag(self, version: int, key: str, value: str) -> None:
         self.client.set_model_version_tag(self.name, str(version), key, value)
 
-    def _point(self, alias: str, version: int) -> None:
-        self.client.set_registered_model_alias(self.name, alias, str(version))
+
+def export_champions(home: Path) -> None:
+    """Copy those of the project's own store to where they load without MLflow."""
+    if local.USERS_URI or not os.access(home, os.W_OK):
+        return
+    registries = [Registry(home, task) for task in tasks()]
+    with locked(home / local.EXPORTS / "lock"):
+        stamp, earlier, champions = local.store_stamp(home), local.noted_champions(home), {}
+        for registry in registries:
+            if version := registry.aliases()["champion"]:
+                champions[registry.name] = version
+                _export(registry, version, also_keep=earlier.get(registry.name))
+        local.note_exports(home, stamp, champions)
+
+
+def _export(registry: Registry, version: int, also_keep: int | None) -> None:
+    """The last export stays, since a prediction may be loading it."""
+    folder = local.export_folder(registry.home, registry.name, version)
+    run = registry.client.get_model_version(registry.name, str(version)).source
+    if not ((mark := folder / "source").exists() and mark.read_text() == run):
+        registry.load(version).save(folder)
+        mark.write_text(run)
+    for other in folder.parent.iterdir():
+        if other.name not in (str(version), str(also_keep)):
+            shutil.rmtree(other)
 
 
 def fetch_model(uri: str) -> StoredModel:
     """A logged model's card and weights. The code that was logged beside them is never run."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            bundle = mlflow.artifacts.download_artifacts(f"{uri}/{BUNDLE}", dst_path=folder)
+            bundle = mlflow.artifacts.download_artifacts(f"{uri}/{local.BUNDLE}", dst_path=folder)
         except (MlflowException, OSError) as error:
             raise WavelensError(f"Cannot load {uri}: {error}") from error
         return StoredModel.load(Path(bundle))
-
-
-def _metrics(report: Path) -> Iterator[Metric]:
-    now = int(time.time() * 1000)
-    test: dict[str, Any] = json.loads((report / "metrics.json").read_bytes())
-    yield from (Metric(name, value, now, 0) for name, value in test.items() if name != "simulated")
-    history = pd.read_csv(report / "training.csv", index_col="epoch").stack()
-    yield from (Metric(name, value, now, epoch) for (epoch, name), value in history.items())

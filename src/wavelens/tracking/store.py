@@ -5,7 +5,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from wavelens.files import replacing
 from wavelens.locks import locked
 from wavelens.tracking import servers
 from wavelens.tracking.local import ARTIFACTS, DATABASE, USERS_URI
+from wavelens.tracking.upgrade import upgrade_file
 
 KIND = {"mlflow.experimentKind": "custom_model_development"}  # or its pages open on chat traces
 # Where MLflow keeps the absolute place of artifacts.
@@ -26,6 +27,7 @@ LOCATIONS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
+_opened: set[str] = set()  # the stores that this process has checked
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -49,12 +51,16 @@ def open_store(home: Path | None) -> MlflowClient:
     mlflow.set_registry_uri(uri)
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
         os.environ.pop(name, None)  # or a child process would take our store for the user's choice
-    with locked(home / f"{DATABASE}.lock"):
-        if not (home / DATABASE).exists():
-            _create(home)
-        client = MlflowClient(uri, uri)
-        _follow_move(home)
-    return client
+    if uri not in _opened or not (home / DATABASE).exists():
+        writable = os.access(home, os.W_OK)
+        with locked(home / f"{DATABASE}.lock") if writable else nullcontext():
+            if not (home / DATABASE).exists():
+                _create(home)
+            upgrade_file(home / DATABASE)
+            if writable:
+                _follow_move(home)
+        _opened.add(uri)
+    return MlflowClient(uri, uri)
 
 
 def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
@@ -84,7 +90,10 @@ def _create(home: Path) -> None:
 
 
 def _follow_move(home: Path) -> None:
-    """Point the artifacts' places at this folder, if the project was moved or copied here."""
+    """Point the artifacts' places at this folder, if the project was moved or copied here.
+
+    The client cannot change them.
+    """
     here = (home / ARTIFACTS).as_uri()
     with closing(sqlite3.connect(home / DATABASE, timeout=60)) as database, database:
         for (location,) in database.execute("SELECT artifact_location FROM experiments").fetchall():

@@ -1,20 +1,32 @@
 """What the hardware offers."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
 from wavelens.errors import WavelensError
 
 
+@cache
 def pick_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """PyTorch also lists GPUs for which its build has no kernels, so one is tried first."""
+    if torch.cuda.is_available():
+        try:
+            torch.ones(1, device="cuda").add(1).item()
+        except (RuntimeError, AssertionError) as error:
+            cause = str(error).partition("\n")[0]
+            print(f"Using the CPU, because PyTorch cannot use the GPU: {cause}", file=sys.stderr)
+        else:
+            return torch.device("cuda")
+    return torch.device("cpu")
 
 
 def require_gpu() -> torch.device:
-    if not torch.cuda.is_available():
-        raise WavelensError("PyTorch finds no CUDA device here.")
+    if pick_device().type != "cuda":
+        raise WavelensError("PyTorch finds no CUDA device here that it can use.")
     return pick_device()
 
 

@@ -49,7 +49,8 @@ class Watch:
     """What goes on around a training."""
 
     checkpoint: Path | None = None  # resumed from, if it exists
-    on_epoch: Callable[[Epoch], object] | None = None  # in place of a bar; true stops early
+    on_epoch: Callable[[Epoch], object] | None = None  # true stops early
+    quiet: bool = False  # with no progress bar
 
 
 UNWATCHED = Watch()
@@ -123,7 +124,7 @@ def fit(
     total = torch.zeros((), device=device)
     take_step = stepper(network, objective, optimiser, recipe, total)
     remaining, saved = range(len(scores), recipe.epochs), time.monotonic()
-    for epoch in remaining if watch.on_epoch else track(remaining, "Training", len(remaining)):
+    for epoch in remaining if watch.quiet else track(remaining, "Training", len(remaining)):
         network.train()
         total.zero_()
         batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)

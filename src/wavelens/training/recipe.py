@@ -9,6 +9,7 @@ from wavelens.limits import require_at_least, require_positive
 class Recipe:
     """AdamW under a cosine schedule. Each task's settings extend this."""
 
+    preset: str = "default"  # the one that these settings start from
     epochs: int
     batch_size: int
     learning_rate: float

@@ -1,7 +1,9 @@
 """Training steps as CUDA graphs: a small network otherwise waits on Python, kernel by kernel."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import torch
@@ -45,10 +47,19 @@ def replayed(step: Callable[..., None], recorder: Recorder) -> Callable[..., Non
             return
         if shapes not in recorded:
             inputs = [part.clone() for part in batch]
-            recorded[shapes] = inputs, recorder.record(lambda: step(*inputs))
+            recorded[shapes] = inputs, _recorded(partial(step, *inputs), recorder)
         fixed, replay = recorded[shapes]
         for place, part in zip(fixed, batch, strict=True):
             place.copy_(part)
         replay()
 
     return run
+
+
+def _recorded(work: Callable[[], None], recorder: Recorder) -> Callable[[], None]:
+    try:
+        return recorder.record(work)
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        print(f"Training without a CUDA graph, which failed: {cause}", file=sys.stderr)
+        return work

@@ -90,13 +90,16 @@ class Delivery:
 
     project: Project
     stamps: dict[Path, str]
+    accepted: list[Path] = field(default_factory=list)  # held files that the user vouches for
     name: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
     copied: list[Path] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on single files
+    findings: list[str] = field(default_factory=list)  # on the data as a whole
 
-    def files(self, folder: str) -> list[Path]:
-        return [file for file in self.stamps if file.is_relative_to(self.project.inbox / folder)]
+    def files(self, *folders: str) -> list[Path]:
+        places = [self.project.inbox / folder for folder in folders]
+        return [file for file in self.stamps if any(map(file.is_relative_to, places))]
 
     def keep(self, file: Path, place: Path, kind: str) -> None:
         if not same_content(file, place):

@@ -8,6 +8,7 @@ import pandas as pd
 from wavelens.evaluation.metrics import relative_error
 from wavelens.files import write_csv
 from wavelens.pipeline.examples import label_and_split
+from wavelens.schemas import PREDICTIONS, checked
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State, now
 from wavelens.wave_height.watched import UNFAMILIAR
@@ -17,10 +18,11 @@ FEWEST_FOR_DRIFT = 10
 MOSTLY = 2 / 3
 
 
-def publish(site: RadarSite, recordings: pd.DataFrame, state: State) -> int:
+def publish(site: RadarSite, state: State) -> int:
     """Append the recordings that await a prediction to the series. Returns how many rows."""
     if not (state.unpredicted and site.champion):
         return 0
+    recordings = site.recordings()
     wanted = recordings.time.isin(pd.to_datetime(state.unpredicted, format="ISO8601"))
     rows = site.predictions(recordings[wanted]).assign(model_version=site.champion_version)
     series = site.project.series
@@ -31,7 +33,7 @@ def publish(site: RadarSite, recordings: pd.DataFrame, state: State) -> int:
         keys = [pd.MultiIndex.from_frame(table[["time", "zones"]]) for table in (rows, written)]
         rows = rows[~keys[0].isin(keys[1])]
     if len(rows):
-        write_csv(rows, series, append=True)
+        write_csv(checked(PREDICTIONS, rows), series, append=True)
     state.unpredicted = []
     return len(rows)
 
@@ -47,7 +49,7 @@ def measure_drift(
     if not (site.champion and site.champion_version):
         return None
     later = recordings[recordings.time > pd.Timestamp(site.champion.card.data_until)]
-    examples = label_and_split(later, labels, site.params)
+    examples = label_and_split(later, labels, site.params.labelling)
     buoy = examples.groupby("time").hs.first().tail(DRIFT_RECORDINGS)
     if len(buoy) < FEWEST_FOR_DRIFT:
         return None

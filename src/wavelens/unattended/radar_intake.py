@@ -8,9 +8,9 @@ import pandas as pd
 from wavelens.buoy.matching import match_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
-from wavelens.pipeline.schemas import check_recordings
 from wavelens.radar.archive import Archive
 from wavelens.radar.reader import format_of
+from wavelens.schemas import check_recordings
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.wave_height.records import header_row, record_table

@@ -33,7 +33,7 @@ class RadarSite:
 
     @cached_property
     def champion_version(self) -> int | None:
-        return self.registry.alias("champion")
+        return self.registry.aliases()["champion"]
 
     @cached_property
     def champion(self) -> HeightModel | None:
@@ -44,10 +44,10 @@ class RadarSite:
         """A row per sequence, versioned or not."""
         folders = [self.project.raw / "radar", self.project.aside("unlabelled")]
         files = list_files(folders, missing_ok=True)
-        return index_recordings(self.project.root, files, self.params, self.cache)[0]
+        return index_recordings(self.project.root, files, self.params.station, self.cache)[0]
 
     def labels(self) -> pd.DataFrame:
-        return usable_labels(buoy_files(self.project.raw), self.params)[0]
+        return usable_labels(buoy_files(self.project.raw), self.params.buoy)[0]
 
     def records(self, recordings: pd.DataFrame) -> list[Record]:
         """As the champion, if there is one, would have them extracted."""

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from wavelens.cache import Cache
 from wavelens.errors import BadFileError, Fault
-from wavelens.internal_waves.dataset import files_by_scene, read_pair
+from wavelens.internal_waves.dataset import SceneStore, files_by_scene, read_pair
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
-from wavelens.pipeline.stages.pair import labelled_scenes
 from wavelens.project import Project
 from wavelens.sar.scene import read_scene
 from wavelens.settings import Params
+from wavelens.tracking.registry import Registry
 from wavelens.unattended.inbox import MIXED, Delivery
+from wavelens.unattended.state import State
 
 KINDS = ("images", "masks")
 
@@ -35,16 +37,21 @@ def take_scenes(delivery: Delivery, params: Params) -> None:
                 delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
 
     # What is left lies beside the scenes, such as world files.
-    for file in delivery.files("sar/images") + delivery.files("sar/masks"):
+    for file in delivery.files("sar/images", "sar/masks"):
         if file.exists() and file not in delivery.copied:
             delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
 
 
-def count_new_scenes(project: Project) -> int:
-    """Labelled scenes that are new or changed since the pipeline last ran."""
+def weigh_scenes(store: SceneStore, project: Project, params: Params, state: State) -> None:
+    """By the labelled scenes that are new or changed since the pipeline last ran."""
     last = project.table("internal_waves")
     known = set(pd.read_parquet(last).digest) if last.exists() else set()
-    return len(set(labelled_scenes(project)[0].digest) - known)
+    scenes, _ = store.index(params.internal_waves.pixel_size_m, Cache(project.cache))
+    count = len(set(scenes.digest) - known)
+    if count >= params.retrain.new_scenes:
+        state.require_run("enough scenes are newly labelled")
+    elif count and not Registry(project.home, "internal_waves").aliases()["champion"]:
+        state.require_run("there is no internal-waves model yet")
 
 
 def _origin(images: list[Path]) -> bool | None:

@@ -5,32 +5,31 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wavelens.locks import is_locked
-from wavelens.pipeline.tasks import TASKS, has_data, summarise
-from wavelens.project import Project, model_name
+from wavelens.project import Project
 from wavelens.settings import Params
+from wavelens.task import Task, data_folders, model_name, tasks
 from wavelens.tracking.local import has_store
 from wavelens.unattended.inbox import data_files, waiting_files
 from wavelens.unattended.state import State
 
 Status = dict[str, Any]
 
-ALIASES = ("champion", "challenger", "previous")
-
 
 def read_status(project: Project, params: Params) -> Status:
     state, settings = State.load(project), params.retrain
     if state.outcome == "running" and not is_locked(project.run_lock):
         state.outcome, state.message = "failed", "It was interrupted; the next run carries on."
-    folders = {name: project.raw / name for name in ("radar", "buoy", "sar")}
+    kinds = [folder.partition("/")[0] for folder in data_folders()]
+    folders = {kind: project.raw / kind for kind in kinds}
     folders |= {name: project.aside(name) for name in ("unlabelled", "held", "rejected")}
     files = {name: len(data_files(folder)) for name, folder in folders.items()}
-    models = {task: model for task in TASKS if (model := _model(project, task))}
+    models = {name: model for name, task in tasks().items() if (model := _model(project, task))}
     champion = models.get("wave_height", {}).get("champion")
     free_gb = round(shutil.disk_usage(project.root).free / 1e9, 1)
 
     problems = []
-    stale_after_h = {"radar": settings.stale_radar_hours, "buoy": settings.stale_buoy_hours}
-    for kind, limit_h in stale_after_h.items():
+    stale_after_h = [task.stale_after_hours(params) for task in tasks().values()]
+    for kind, limit_h in (limit for limits in stale_after_h for limit in limits.items()):
         if last := state.arrivals.get(kind):
             hours = (datetime.now(UTC) - datetime.fromisoformat(last)).total_seconds() / 3600
             if hours > limit_h:
@@ -65,7 +64,7 @@ def describe_status(status: Status) -> str:
                 f"\n{name}: version {model['champion']} is champion. "
                 f"On its test split of {origin} data:"
             )
-            lines.append(summarise(task, model["metrics"]))
+            lines.append(tasks()[task].summarise(model["metrics"]))
         else:
             lines.append(f"\n{name}: no champion yet.")
         if model["latest"]:
@@ -90,17 +89,17 @@ def describe_drift(drift: dict[str, Any]) -> str:
     )
 
 
-def _model(project: Project, task: str) -> dict[str, Any] | None:
-    from wavelens.tracking.registry import Registry  # MLflow is slow to load
+def _model(project: Project, task: Task) -> dict[str, Any] | None:
+    from wavelens.tracking.registry import ALIASES, Registry  # MLflow is slow to load
 
     model: dict[str, Any] = dict.fromkeys((*ALIASES, "latest", "decision"))
     if has_store(project.home):
-        registry = Registry(project.home, task)
-        model |= {alias: registry.alias(alias) for alias in ALIASES}
+        registry = Registry(project.home, task.name)
+        model |= registry.aliases()
         if latest := registry.latest():
             model.update(latest=latest, decision=registry.tags(latest).get("decision", "pending"))
         if champion := model["champion"]:
             tags = registry.tags(champion)
             model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}
             model["metrics"] = registry.metrics(champion)
-    return model if model["latest"] or has_data(project, task) else None
+    return model if model["latest"] or task.has_data(project) else None

@@ -22,12 +22,12 @@ def objection_to(
         return None
     margin = pd.Timedelta(minutes=site.params.match.tolerance_min)
     during = recordings.time.between(batch.time.min() - margin, batch.time.max() + margin)
-    labelled = label_and_split(recordings[during], batch, site.params)
+    labelled = label_and_split(recordings[during], batch, site.params.labelling)
     tested = _usable(recordings.loc[labelled.index], site)
     if not tested:
         return None
 
-    examples = label_and_split(recordings[~during], trusted, site.params)
+    examples = label_and_split(recordings[~during], trusted, site.params.labelling)
     known, hs = _usable(recordings.loc[examples.index], site), examples.set_index(SEQUENCE).hs
     known_hs = np.array([hs[record.digest, record.zone] for record in known])
     traits, known_traits = map(screening.signal_traits, (tested, known))

@@ -21,7 +21,6 @@ from wavelens.wave_height.records import Labelled, by_zone, zone_labels
 from wavelens.wave_height.sea_state import Tabulator
 from wavelens.wave_height.uncalibrated import UncalibratedModel
 
-ERROR = "RMSE (m)"
 BY_ZONE, BY_RECORDING = ["time", "zone"], ["time"]
 
 

@@ -118,6 +118,7 @@ PRESETS = {
         warmup_share=0.05,
     ),
     "paper": Settings(
+        preset="paper",
         points=512,
         heads=8,
         width=128,

@@ -9,6 +9,7 @@ from wavelens.arrays import Array
 from wavelens.radar.formats.source import Station
 from wavelens.radar.polar import PolarGrid, resampler
 from wavelens.radar.sequence import ImageSequence, zone_axes
+from wavelens.radar.settings import RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.faults import spoil_echo, spoil_scans
 from wavelens.radar.simulator.imaging import Imaging, Scene, scene_of, sea_clutter
@@ -110,3 +111,12 @@ class Recording:
 
         path = folder / f"{self.start.astype('M8[s]').item():%Y%m%dT%H%M%S}_{ending}.nc"
         netcdf.write(path, images, self.start, self.seconds, axes, attributes)
+
+
+def typical_sequence() -> ImageSequence:
+    """A small one of a moderate sea."""
+    station, sea = (
+        Station(Site(), RadarSettings(cells=64, frames=16)),
+        SeaState(hs=2, tp=8, direction=0),
+    )
+    return Recording(np.datetime64(0, "s"), sea, station, (0,)).sequence(1)

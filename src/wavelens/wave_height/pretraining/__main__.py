@@ -1,6 +1,7 @@
 """Rebuild the built-in model from a seed: python -m wavelens.wave_height.pretraining."""
 
 import argparse
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,8 @@ HELD_OUT_EVERY = 16  # basins
 
 def pretrain(seed: int, basins: int, scratch: Path, epochs: int | None = None) -> Builtin:
     """`scratch` keeps the simulations and checkpoints, from which a second call carries on."""
-    by_basin = simulate_examples(seed, basins, Cache(scratch / f"examples-{RECORD_VERSION}.db"))
+    kept = Cache(scratch / f"examples-{RECORD_VERSION}.db", budget_bytes=math.inf)
+    by_basin = simulate_examples(seed, basins, kept)
     examples = [example for basin in by_basin for example in basin]
     held_out = [n % HELD_OUT_EVERY == 0 for n, basin in enumerate(by_basin) for _ in basin]
     settings = replace(heights.SETTINGS, seed=seed, epochs=epochs or heights.SETTINGS.epochs)

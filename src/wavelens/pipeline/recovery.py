@@ -1,5 +1,10 @@
 """Clear away what a run leaves when it is killed or runs out of space."""
 
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -13,14 +18,25 @@ def recover(project: Project) -> None:
     for folder in (project.root / "data", project.series.parent, project.state):
         for scratch in folder.rglob(f"{SCRATCH_PREFIX}*"):
             scratch.unlink()
-    # DVC writes these in place. Its table of readers and writers names dead processes by now.
-    (project.root / ".dvc" / "tmp" / "rwlock").unlink(missing_ok=True)
+    users = project.root / ".dvc" / "tmp" / "rwlock"
+    if users.exists() and not _names_a_live_dvc(users.read_text(errors="replace")):
+        users.unlink()
+    # DVC writes these in place.
     for name in ("data/raw.dvc", "dvc.lock"):
         path = project.root / name
         if path.exists() and not _is_whole(path.read_text(encoding="utf-8", errors="replace")):
             path.unlink()
             if saved := last_saved(project, name):
                 path.write_text(saved, encoding="utf-8")
+
+
+def _names_a_live_dvc(table: str) -> bool:
+    """In DVC's table of readers and writers. After a restart, its numbers are other programs'."""
+    for pid in re.findall(r'"pid": (\d+)', table):
+        with suppress(psutil.Error):
+            if any("dvc" in Path(word).name for word in psutil.Process(int(pid)).cmdline()):
+                return True
+    return False
 
 
 def _is_whole(text: str) -> bool:

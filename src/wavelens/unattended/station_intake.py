@@ -1,25 +1,34 @@
-"""Whether what has arrived calls for retraining."""
+"""Take in a radar station's recordings and labels, and see whether they call for retraining."""
 
 import pandas as pd
 
 from wavelens.pipeline.examples import label_and_split
-from wavelens.project import Project
 from wavelens.settings import Params
-from wavelens.tracking.registry import Registry
 from wavelens.unattended import monitor
+from wavelens.unattended.buoy_intake import store_labels, take_labels
+from wavelens.unattended.inbox import Delivery
+from wavelens.unattended.radar_intake import reclaim_labelled, take_radar
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State
 from wavelens.unattended.status import describe_drift
 
 
-def weigh_scenes(count: int, project: Project, params: Params, state: State) -> None:
-    if count >= params.retrain.new_scenes:
-        state.require_run("enough scenes are newly labelled")
-    elif count and not Registry(project.home, "internal_waves").alias("champion"):
-        state.require_run("there is no internal-waves model yet")
+def take_in(delivery: Delivery, params: Params, state: State) -> None:
+    site = RadarSite(delivery.project, params)
+    names = {str(file.relative_to(site.project.root)) for file in take_radar(delivery, site)}
+    take_labels(delivery, site)
+    for file in delivery.accepted:
+        store_labels(file, delivery, site)
+    if delivery.counts["buoy files"]:
+        reclaim_labelled(delivery, site)
+
+    if len(recordings := site.recordings()):
+        arrived = recordings.time[[not names.isdisjoint(files) for files in recordings.files]]
+        state.unpredicted = sorted({*state.unpredicted, *arrived.map(pd.Timestamp.isoformat)})
+        delivery.findings += _weigh_labels(site, recordings, state)
 
 
-def weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
+def _weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
     labels = site.labels()
     count, needed = _newly_labelled(site, recordings, labels), site.params.retrain.new_recordings
     lines = [f"Newly labelled since the last training: {count} recordings, of {needed} needed."]
@@ -39,7 +48,7 @@ def _newly_labelled(site: RadarSite, recordings: pd.DataFrame, labels: pd.DataFr
     """Recordings whose label is new or changed since the pipeline last ran."""
 
     def pairs(recordings: pd.DataFrame, labels: pd.DataFrame) -> set[tuple[pd.Timestamp, float]]:
-        examples = label_and_split(recordings, labels, site.params)
+        examples = label_and_split(recordings, labels, site.params.labelling)
         return set(zip(examples.time, examples.hs.round(2), strict=True))
 
     last = site.project.table("recordings"), site.project.table("labels")

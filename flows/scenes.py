@@ -1,0 +1,44 @@
+"""From SAR images and masks to labelled examples: the stage pair."""
+
+import pandas as pd
+
+from wavelens.cache import Cache
+from wavelens.errors import Fault, TooLittleDataError
+from wavelens.internal_waves.settings import Settings
+from wavelens.project import Project
+from wavelens.schemas import SCENES, checked
+from wavelens.settings.sections import DataSettings
+from wavelens.tasks.internal_waves import InternalWaves
+
+from .runs import conclude, log, report_faults, show_table, stage, step
+
+
+@stage
+def pair(project: Project, data: DataSettings, internal_waves: Settings) -> str:
+    """Pair the images with their masks, prepare those that are new, and split them."""
+    scenes, faults = update_shards(project, internal_waves.pixel_size_m)
+    report_faults(project, "pair", faults)
+    save_examples(project, scenes, data)
+    sides = ", ".join(f"{count} {side}" for side, count in scenes.split.value_counts().items())
+    return conclude(f"{len(scenes)} labelled scenes ({sides}), {len(faults)} faults.")
+
+
+@step
+def update_shards(project: Project, pixel_size_m: float) -> tuple[pd.DataFrame, list[Fault]]:
+    scenes, faults = InternalWaves().store(project).update(pixel_size_m, Cache(project.cache))
+    log(f"The shards hold {len(scenes)} scenes, at pixels of {pixel_size_m:g} m.")
+    return scenes, faults
+
+
+@step
+def save_examples(project: Project, scenes: pd.DataFrame, data: DataSettings) -> None:
+    data.require_one_origin(scenes.simulated, "data/raw/sar")
+    if not scenes.wave_share[scenes.split == "train"].any():
+        raise TooLittleDataError(
+            f"Too little usable data: of {len(scenes)} labelled scenes, none for training "
+            "holds a wave. Add more, or run `wavelens check` to see what was left out."
+        )
+    checked(SCENES, scenes).to_parquet(project.table(InternalWaves.name))
+    sides = scenes.groupby("split").wave_share.agg(scenes="size", wave_share="mean")
+    show_table("internal-waves-splits", sides.round(4).reset_index().to_dict("records"))
+    log(f"{scenes.wave_share.gt(0).sum()} of them hold waves.")

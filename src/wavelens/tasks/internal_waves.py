@@ -1,0 +1,132 @@
+"""Internal waves in SAR scenes, labelled by masks."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from wavelens.cache import fingerprint
+from wavelens.errors import Fault
+from wavelens.internal_waves.settings import PRESETS, Settings
+from wavelens.task import Answer, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pandera.pandas import DataFrameSchema
+
+    from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.report import Section
+    from wavelens.internal_waves.dataset import SceneStore
+    from wavelens.models.storage import StoredModel
+    from wavelens.project import Project
+    from wavelens.settings import Params
+    from wavelens.training.loop import Epoch, Watch
+    from wavelens.unattended.inbox import Delivery
+    from wavelens.unattended.state import State
+
+
+class InternalWaves(Task):
+    name = "internal_waves"
+    presets = PRESETS
+    error = "1 - wave IoU"
+
+    folders = ("sar/masks", "sar/images")
+    editable = ("sar/masks",)
+    needs = "images and masks in data/raw/sar (`wavelens simulate sar` does)"
+    stages: ClassVar = {"pair": "wavelens.flows.scenes:pair"}
+
+    outputs: ClassVar = {
+        "scene": "string",
+        "sea_km2": "double",
+        "wave_share": "double",
+        "packets": "long",
+        "crests": "long",
+        "simulated": "boolean",
+        "crests_geojson": "string",
+    }
+    requirements = (
+        "rasterio",
+        "pyproj",
+        "shapely",
+        "scikit-image",
+        "defusedxml",
+        "roaring-landmask",
+    )
+
+    def schema(self) -> DataFrameSchema:
+        from wavelens.schemas import SCENES
+
+        return SCENES
+
+    def store(self, project: Project) -> SceneStore:
+        from wavelens.internal_waves.dataset import SceneStore
+
+        return SceneStore(project.raw / "sar", project.shards(self.name))
+
+    def take_in(self, delivery: Delivery, params: Params, state: State) -> None:
+        if delivery.files(*self.folders):
+            from wavelens.unattended.sar_intake import take_scenes, weigh_scenes
+
+            take_scenes(delivery, params)
+            weigh_scenes(self.store(delivery.project), delivery.project, params, state)
+
+    def train(
+        self, project: Project, settings: Settings, watch: Watch
+    ) -> tuple[StoredModel, list[Epoch]]:
+        from wavelens.internal_waves.train import train
+        from wavelens.pipeline.models import find_model
+
+        scenes, uri = self.examples(project), settings.start_from
+        start = find_model(project, self.name, uri) if uri else None
+        model, history = train(scenes, self.store(project), settings, start, watch)
+        model.card.update(
+            simulated=bool(scenes.simulated.any()),
+            data_hash=fingerprint(scenes[["digest", "split"]].to_numpy().tolist()),
+            started_from=fingerprint(start.card) if start else None,
+        )
+        return model, history
+
+    def evaluate(
+        self, model: StoredModel, project: Project, folder: Path
+    ) -> tuple[dict[str, float], list[Section]]:
+        from wavelens.internal_waves import report
+        from wavelens.internal_waves.evaluate import evaluate
+
+        scenes = self.examples(project)
+        test = scenes.query("split == 'test'")
+        metrics = {"count": len(test), **evaluate(model, test, self.store(project), folder)}
+        return metrics, [*report.sections(metrics), report.data_section(scenes)]
+
+    def score(self, model: StoredModel, project: Project) -> Scores:
+        """A scene's side follows from its name, so no model has learnt a test scene."""
+        from wavelens.internal_waves.evaluate import score
+
+        return score(model, self.examples(project).query("split == 'test'"), self.store(project))
+
+    def summarise(self, metrics: dict[str, float]) -> str:
+        from wavelens.internal_waves.report import summarise
+
+        return summarise(metrics)
+
+    def one_inference(self, model: StoredModel) -> Callable[[], object]:
+        """Of the network as it was trained, on one tile."""
+        import torch
+
+        from wavelens.internal_waves.detector import TILE_PX
+        from wavelens.internal_waves.network import build_network
+
+        network = build_network(model.card["settings"], model.weights).eval()
+        return torch.no_grad()(lambda: network(torch.ones(1, 1, TILE_PX, TILE_PX)))
+
+    def serve(self, model: StoredModel) -> Answer:
+        from wavelens.internal_waves.segment import segment
+
+        def summarise(paths: list[Path]) -> tuple[pd.DataFrame, list[Fault]]:
+            with tempfile.TemporaryDirectory() as out:
+                summary, faults = segment(paths, model, Path(out))
+                crests = [Path(out, f"{name}_crests.geojson").read_text() for name in summary.scene]
+            return summary.assign(crests_geojson=crests)[list(self.outputs)], faults
+
+        return summarise

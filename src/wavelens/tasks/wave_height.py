@@ -1,0 +1,138 @@
+"""Wave height from radar recordings, labelled by a buoy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from wavelens.cache import Cache, fingerprint
+from wavelens.task import Answer, Task
+from wavelens.wave_height.columns import column_names
+from wavelens.wave_height.settings import PRESETS, Settings
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
+
+    from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.report import Section
+    from wavelens.models.storage import StoredModel
+    from wavelens.project import Project
+    from wavelens.settings import Params
+    from wavelens.training.loop import Epoch, Watch
+    from wavelens.unattended.inbox import Delivery
+    from wavelens.unattended.state import State
+    from wavelens.wave_height.model import HeightModel
+    from wavelens.wave_height.records import Labelled
+
+
+class WaveHeight(Task):
+    name = "wave_height"
+    presets = PRESETS
+    error = "RMSE (m)"
+
+    folders = ("radar", "buoy")
+    editable = ("buoy",)
+    needs = "radar and buoy files in data/raw"
+    stages: ClassVar = {
+        name: f"wavelens.flows.radar:{name}" for name in ("validate", "extract", "match")
+    }
+
+    outputs: ClassVar = dict.fromkeys(column_names(per_zone=False), "double") | {
+        "time": "datetime",
+        "quality": "long",
+        "reason": "string",
+        "zones": "long",
+        "simulated": "boolean",
+    }
+    requirements = ("netCDF4", "pyarrow")
+
+    def schema(self) -> DataFrameSchema:
+        from wavelens.schemas import EXAMPLES
+
+        return EXAMPLES
+
+    def take_in(self, delivery: Delivery, params: Params, state: State) -> None:
+        from wavelens.unattended.station_intake import take_in
+
+        take_in(delivery, params, state)
+
+    def publish(self, project: Project, params: Params, state: State) -> int:
+        from wavelens.unattended.monitor import publish
+        from wavelens.unattended.radar_site import RadarSite
+
+        return publish(RadarSite(project, params), state)
+
+    def stale_after_hours(self, params: Params) -> dict[str, float]:
+        return {"radar": params.retrain.stale_radar_hours, "buoy": params.retrain.stale_buoy_hours}
+
+    def train(
+        self, project: Project, settings: Settings, watch: Watch
+    ) -> tuple[StoredModel, list[Epoch]]:
+        from wavelens.pipeline.sequences import SEQUENCE, labelled_recordings, stored_reading
+        from wavelens.wave_height.train import train
+
+        examples, reading = self.examples(project), stored_reading(project)
+        seen = examples.query("split in ('train', 'validation')")
+        labelled = labelled_recordings(seen, project, *reading)
+        model, history = train(labelled, settings, *reading, watch)
+        periods = seen.groupby("block").time.agg(["min", "max"]).map(lambda time: time.isoformat())
+        card = replace(
+            model.card,
+            data_hash=fingerprint(examples[[*SEQUENCE, "hs", "split"]].to_numpy().tolist()),
+            data_until=examples.time.max().isoformat(),
+            seen_periods=periods.to_numpy().tolist(),
+        )
+        return replace(model, card=card).stored(), history
+
+    def evaluate(
+        self, model: StoredModel, project: Project, folder: Path
+    ) -> tuple[dict[str, float], list[Section]]:
+        from wavelens.pipeline.shards import Shards
+        from wavelens.wave_height import evaluate, report
+
+        metrics, sections = evaluate.evaluate(*self._on_test_split(model, project), folder)
+        sequences = Shards(project.shards(self.name)).sequences()
+        return metrics, [*sections, report.data_section(self.examples(project), sequences)]
+
+    def score(self, model: StoredModel, project: Project) -> Scores:
+        from wavelens.wave_height.evaluate import score
+
+        return score(*self._on_test_split(model, project))
+
+    def summarise(self, metrics: dict[str, float]) -> str:
+        from wavelens.wave_height.report import summarise
+
+        return summarise(metrics)
+
+    def one_inference(self, model: StoredModel) -> Callable[[], object]:
+        """From one zone's record, whose size hardly depends on the grid, to its height."""
+        from wavelens.radar.extraction import extract
+        from wavelens.radar.simulator.recording import typical_sequence
+        from wavelens.wave_height.model import HeightModel
+
+        restored = HeightModel.of(model)
+        record = extract(typical_sequence(), restored.card.extract, None)
+        return lambda: restored.estimate([[record]])
+
+    def serve(self, model: StoredModel) -> Answer:
+        from wavelens.wave_height.predict import Predictor
+
+        predictor = Predictor.restore(model)
+        return lambda paths: predictor.predict(paths, Cache())
+
+    def _on_test_split(
+        self, stored: StoredModel, project: Project
+    ) -> tuple[HeightModel, list[Labelled]]:
+        """The model, and those zones of the test split that it can take."""
+        from wavelens.pipeline.sequences import labelled_recordings, stored_reading
+        from wavelens.wave_height.model import HeightModel
+
+        model, test = HeightModel.of(stored), self.examples(project).query("split == 'test'")
+        reading = model.reading(stored_reading(project)[0].radar)
+        return model, [
+            replace(each, zones=zones)
+            for each in labelled_recordings(test, project, *reading)
+            if (zones := [zone for zone in each.zones if not model.refusal(zone)])
+        ]

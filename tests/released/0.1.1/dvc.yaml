@@ -1,0 +1,81 @@
+# The pipeline. Each stage is a Prefect flow; `dvc repro` runs those whose inputs changed.
+vars:
+  # The link in .wavelens/bin serves where no environment is activated.
+  - wavelens: env PATH="$PATH:$DVC_ROOT/.wavelens/bin" wavelens
+
+stages:
+  validate:
+    cmd: ${wavelens} stage validate
+    deps: [.wavelens-version, data/raw]  # whole, because DVC restores no empty subfolder
+    params: [site, data, radar, buoy]
+    outs:
+      - data/processed/recordings
+      - data/processed/labels
+      - reports/validate
+
+  extract:
+    cmd: ${wavelens} stage extract
+    deps: [.wavelens-version, data/processed/recordings]
+    params: [site, radar, extract]
+    outs:
+      - data/processed/sequences
+      - reports/extract
+
+  match:
+    cmd: ${wavelens} stage match
+    deps: [.wavelens-version, data/processed/sequences, data/processed/labels]
+    params: [site, radar, extract, data, match, split]
+    outs:
+      - data/processed/wave_height
+      - reports/match
+
+  pair:
+    cmd: ${wavelens} stage pair
+    deps: [.wavelens-version, data/raw]
+    params: [data.allow_mixed]
+    outs:
+      - data/processed/internal_waves
+      - reports/pair
+
+  # A task's examples hold the digests of their raw files, and so stand for them.
+  train:
+    foreach: &tasks [wave_height, internal_waves]
+    do:
+      cmd: ${wavelens} stage train ${item}
+      deps: [.wavelens-version, "data/processed/${item}"]
+      params: ["${item}"]
+      outs:
+        - models/${item}
+        - reports/${item}/training.csv
+
+  evaluate:
+    foreach: *tasks
+    do:
+      cmd: ${wavelens} stage evaluate ${item}
+      deps: [.wavelens-version, "models/${item}", "data/processed/${item}"]
+      outs:
+        - reports/${item}/test
+      metrics:
+        - reports/${item}/metrics.json: {cache: false}
+
+  register:
+    foreach: *tasks
+    do:
+      cmd: ${wavelens} stage register ${item}
+      deps: [.wavelens-version, "models/${item}", "reports/${item}/metrics.json"]
+      params: [promotion]
+      outs:
+        # Uncached, or DVC would restore it from an earlier run and skip the registry.
+        - reports/${item}/registration.json: {cache: false}
+        - reports/${item}/report.html
+
+plots:
+  - reports/wave_height/test/predictions.csv:
+      template: scatter
+      x: hs_buoy
+      y: hs
+      x_label: Buoy Hs (m)
+      y_label: Radar Hs (m)
+  - reports/wave_height/training.csv: {x: epoch, y: validation_error}
+  - reports/wave_height/test/heights.png
+  - reports/internal_waves/training.csv: {x: epoch, y: validation_error}
