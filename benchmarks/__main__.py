@@ -10,6 +10,7 @@ from benchmarks import run
 BENCHMARKS = {
     "networks": "training and inference against plain PyTorch; also the GPU's test",
     "points": "point extraction against plain NumPy",
+    "workers": "parallel work against joblib",
     "quality": "how many ruined and good sequences the checks flag",
     "accuracy": "wave height from a season of labels, against the baselines",
     "unseen": "the sea state with few labels or none, at stations of other physics",

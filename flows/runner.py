@@ -5,6 +5,7 @@ and under a retraining the stages are its own subflows. A plain `dvc repro` has 
 its first stage starts one that ends with DVC.
 """
 
+import gc
 import json
 import os
 import select
@@ -136,6 +137,7 @@ def _warm_up(project: Project) -> None:
         from wavelens.tracking.store import open_store
 
         open_store(project.home)
+    gc.freeze()  # or all of that would be searched for garbage
 
 
 def _run_for(owner: psutil.Process, lock: IO[str], telling: int) -> None:
