@@ -18,9 +18,9 @@ stages:
     deps: [.wavelens-version, data/processed/recordings]
     params: [site, radar, extract]
     outs:
+      - data/processed/shards/wave_height: {persist: true}  # only new recordings are added
       - data/processed/sequences
       - reports/extract
-      - data/processed/shards/wave_height: {persist: true}  # only new recordings are added
 
   match:
     cmd: ${wavelens} stage match
@@ -35,9 +35,9 @@ stages:
     deps: [.wavelens-version, data/raw]
     params: [data.allow_mixed, internal_waves.pixel_size_m]
     outs:
+      - data/processed/shards/internal_waves: {persist: true}
       - data/processed/internal_waves
       - reports/pair
-      - data/processed/shards/internal_waves: {persist: true}
 
   train:
     foreach: &tasks [wave_height, internal_waves]

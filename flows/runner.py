@@ -42,8 +42,9 @@ def hand_over(project: Project, name: str, task: str | None) -> bool:
     with socket.socket(socket.AF_UNIX) as runner, suppress(ConnectionError, FileNotFoundError):
         runner.connect(os.environ.get(RUNNER) or _own_runner(project))
         runner.sendall(json.dumps([name, task]).encode())
-        return runner.recv(1) == b"y"
-    return False
+        if answer := runner.recv(1):
+            return answer == b"y"
+    raise WavelensError(f"The process that runs {name} has died, perhaps for lack of memory.")
 
 
 def reproduce(project: Project, lock: IO[Any], *arguments: str) -> None:
@@ -90,6 +91,7 @@ def _serve(
             except Exception as error:
                 on_error(error)
                 yield error
+                stage.sendall(b"n")
             else:
                 stage.sendall(b"y")
         last = time.monotonic()

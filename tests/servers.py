@@ -9,8 +9,11 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import alembic.command
 import httpx
 import pytest
+import sqlalchemy
+from mlflow.store.db.utils import _get_alembic_config, _get_schema_version
 from sites import Site, wait_until
 
 DOCKER = Path(__file__).parents[1] / "docker"
@@ -114,3 +117,15 @@ def stack(folder, monkeypatch):
         wait_for(f"{prefect}/api/health")
         monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow)
         yield passwords
+
+
+def downgrade_mlflow(url):
+    """Make a database as an earlier MLflow left it. Returns its revision."""
+    config, engine = (
+        _get_alembic_config(url),
+        sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool),
+    )
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        alembic.command.downgrade(config, "-1")
+    return _get_schema_version(engine)

@@ -42,7 +42,9 @@ def migrate(root: Path) -> None:
         for name, stage in pipeline.get("stages", {}).items():
             for key, entries in ADDITIONS.get(name, {}).items():
                 listed = stage.get("do", stage).setdefault(key, [])
-                listed.extend(entry for entry in entries if entry not in listed)
+                for entry in (entry for entry in entries if entry not in listed):
+                    # An output goes first: after the last comes the comment on the next stage.
+                    listed.insert(0 if key == "outs" else len(listed), entry)
     with edited(root / "params.yaml") as params:
         if "linear_law" in (section := params.get("wave_height") or {}):
             section["calibrated"] = section.pop("linear_law")

@@ -1,4 +1,8 @@
-"""One function over many items, on all cores or on a cluster."""
+"""One function over many items, on all cores or on a cluster.
+
+joblib takes 1.6 to 2.2 times as long for a command's jobs (`python -m benchmarks workers`). It
+always starts new interpreters, where here a short job starts none and a long one forks if it can.
+"""
 
 import multiprocessing
 import os

@@ -11,9 +11,7 @@ from hashlib import md5
 
 import pandas as pd
 import pytest
-import sqlalchemy
-from alembic import command
-from mlflow.store.db.utils import _get_alembic_config
+from servers import downgrade_mlflow
 from sites import new_site, wait_until
 
 from wavelens.locks import is_locked, locked
@@ -66,11 +64,7 @@ def test_a_failed_training_leaves_a_failed_run(site):
 
 
 def test_a_database_of_an_earlier_mlflow_is_backed_up_and_migrated(site):
-    url = f"sqlite:///{site / 'mlflow.db'}"
-    config = _get_alembic_config(url)
-    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
-        config.attributes["connection"] = connection
-        command.downgrade(config, "-1")
+    downgrade_mlflow(f"sqlite:///{site / 'mlflow.db'}")
     earlier = (site / "mlflow.db").read_bytes()
     assert "version 1 is champion" in site.wavelens("status")
     (backup,) = site.root.glob("mlflow.db.*.backup")

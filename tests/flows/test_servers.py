@@ -1,14 +1,16 @@
 import json
 import os
 import subprocess
+import sys
 
 import optuna
 import pandas as pd
 import pytest
-from servers import DOCKER, program, stack
+from servers import DOCKER, downgrade_mlflow, program, stack
 from sites import Site, new_site, prefect_list, wait_until
 
 from wavelens.errors import WavelensError
+from wavelens.tracking import upgrade
 from wavelens.tracking.servers import ARTIFACTS, TRACKING, connecting
 
 CREATE = "CREATE DATABASE direct"
@@ -54,7 +56,13 @@ def test_a_station_runs_on_postgresql_and_s3_and_a_clone_predicts(tmp_path, monk
         assert (clone / "direct.csv").read_text() == (clone / "clone.csv").read_text()
         assert not (site / "mlartifacts").exists()
 
-        for name in ("mlflow", "optuna", "prefect", "direct"):
+        # As the MLflow service starts, after an upgrade.
+        store = direct.replace(":", "+psycopg:", 1)
+        revision = downgrade_mlflow(store)
+        site.run("env", f"MLFLOW_BACKEND_STORE_URI={store}", sys.executable, "-m", upgrade.__name__)
+        assert "version 1 is champion" in site.wavelens("status")
+
+        for name in ("mlflow", "optuna", "prefect", "direct", f"direct_{revision}"):
             database = os.environ["WAVELENS_OPTUNA_URI"].replace("optuna", name)
             site.run(
                 program("initdb").with_name("pg_dump"), database, "-f", tmp_path / f"{name}.sql"
