@@ -89,6 +89,10 @@ class Params(BaseModel):
                 reduce(_section, sections, values)[name] = value
         return cls._checked(values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For workers. With another package's task, its class is one made at run time."""
+        return Params._checked, (dict(self),)
+
     def changed(self, task: str, settings: dict[str, Any]) -> Self:
         return self._checked({**dict(self), task: asdict(getattr(self, task)) | settings})
 
