@@ -24,7 +24,11 @@ stages:
 
   match:
     cmd: ${wavelens} stage match
-    deps: [.wavelens-version, data/processed/sequences, data/processed/labels]
+    deps:
+      - .wavelens-version
+      - data/processed/sequences
+      - data/processed/labels
+      - data/processed/shards/wave_height
     params: [site, radar, extract, data, match, split]
     outs:
       - data/processed/wave_height

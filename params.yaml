@@ -7,6 +7,7 @@ site:
 data:
   fewest_recordings: 20  # labelled and usable; with fewer, the run stops
   allow_mixed: false  # simulated with real data in one task
+  trusted_labels: []  # names of buoy files to use although the radar contradicts them
 
 # Polar scans are resampled into these zones, and the simulator records them.
 radar:
@@ -18,6 +19,8 @@ radar:
   cell_size_m: 7.5
   frames: 64
   recording_interval_s: 180  # a continuous stream starts a recording at each multiple of this
+  clock_ahead_h: 0  # of the radar's clock against UTC
+  bearing_offset_deg: 0  # added to the files' own bearings
   arrays:  # cubes and image frames, which hold no geometry
     cell_size_m: null
     rotation_time_s: null
@@ -28,8 +31,12 @@ buoy:
   timezone: null  # of times that carry none, such as UTC, "+10:00" or Australia/Brisbane
   station: null  # which one, of files that hold several
   date_order: null  # day-first or month-first
+  time_column: null  # or two with a comma, of the date and the clock
+  time_format: null  # such as "%d.%m.%Y %H:%M"
   height_column: null
   height_unit: m  # or cm or ft, where a file gives none
+  latitude: null  # where a wave model's grid is read
+  longitude: null
   exclude: []  # such as [{start: 2024-03-01, end: 2024-03-04, reason: on deck}]
 
 extract:

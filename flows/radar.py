@@ -6,9 +6,9 @@ import pandas as pd
 
 from wavelens.buoy.settings import BuoySettings
 from wavelens.cache import Cache
-from wavelens.errors import Fault, TooLittleDataError
+from wavelens.errors import Fault, TooLittleDataError, WavelensError
 from wavelens.files import list_files
-from wavelens.pipeline import examples, raw_data
+from wavelens.pipeline import examples, first_opinion, raw_data
 from wavelens.pipeline.sequences import indexed_records, store_reading
 from wavelens.pipeline.shards import Shards, recipe_of
 from wavelens.project import Project
@@ -54,8 +54,9 @@ def match(
 ) -> str:
     """Label the usable sequences, and split them into training, validation and test."""
     usable, faults = drop_unusable(project)
-    report_faults(project, "match", faults)
-    labelled = label_and_split(project, usable, labelling)
+    labels, doubts = screen_labels(project, usable, station, labelling)
+    report_faults(project, "match", doubts + faults)
+    labelled = label_and_split(project, usable, labels, labelling)
     store_reading(project, station, extract)
     sides = ", ".join(f"{count} {side}" for side, count in labelled.split.value_counts().items())
     return conclude(
@@ -117,8 +118,24 @@ def drop_unusable(project: Project) -> WithFaults:
 
 
 @step
-def label_and_split(project: Project, usable: pd.DataFrame, labelling: Labelling) -> pd.DataFrame:
-    labelled = examples.label_and_split(usable, pd.read_parquet(project.table("labels")), labelling)
+def screen_labels(
+    project: Project, usable: pd.DataFrame, station: Station, labelling: Labelling
+) -> WithFaults:
+    labels, records = pd.read_parquet(project.table("labels")), Shards(project.shards(TASK)).records
+    height_m = station.site.antenna_height_m
+    kept, faults = first_opinion.screen_labels(usable, labels, records, height_m, labelling)
+    log(f"The radar contradicts {len(labels) - len(kept)} of the {len(labels)} labels.")
+    if kept.empty:
+        raise WavelensError(f"The radar contradicts all the labels. {faults[0]}")
+    return kept, faults
+
+
+@step
+def label_and_split(
+    project: Project, usable: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling
+) -> pd.DataFrame:
+    labelled = examples.label_and_split(usable, labels, labelling)
+    labelled["modelled"] = labels.modelled.any()
     examples.require_enough(labelled, labelling)
     sources = pd.read_parquet(project.table("recordings"), columns=examples.SOURCE_COLUMNS)
     checked(EXAMPLES, labelled.merge(sources)).to_parquet(project.table(TASK))

@@ -20,6 +20,7 @@ from wavelens.wave_height.records import Labelled
 from wavelens.wave_height.settings import PRESETS
 from wavelens.wave_height.train import train
 
+FIRST_MS = 1_600_000_000_000
 QUICK = replace(PRESETS["default"], epochs=4)
 
 
@@ -53,8 +54,11 @@ STRANGER = SimulatedStation(
 
 
 def as_labelled(records, hs, number):
-    """Recording `number` starts that many hours after the epoch, and is a block of its own."""
-    zones = [replace(r, file=f"{number}_{r.zone}.nc", time_ms=number * 3_600_000) for r in records]
+    """Recording `number` starts that many hours after FIRST_MS, and is a block of its own."""
+    zones = [
+        replace(r, file=f"{number}_{r.zone}.nc", time_ms=FIRST_MS + number * 3_600_000)
+        for r in records
+    ]
     return Labelled(zones, hs, number, "validation" if number % 5 == 2 else "train")
 
 

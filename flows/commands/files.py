@@ -37,11 +37,25 @@ def labels(
     timezone: Annotated[str | None, Option(help="Of times that carry none, such as UTC.")] = None,
     station: Annotated[str | None, Option(help="Which one, of files that hold several.")] = None,
     date_order: Annotated[str | None, Option(help="day-first or month-first.")] = None,
+    time_column: Annotated[str | None, Option(help="Its name, if that is not known.")] = None,
+    time_format: Annotated[str | None, Option(help="Such as '%d.%m.%Y %H:%M'.")] = None,
+    height_column: Annotated[str | None, Option(help="Its name, if that is not known.")] = None,
+    latitude: Annotated[float | None, Option(help="Where a wave model's grid is read.")] = None,
+    longitude: float | None = None,
 ) -> None:
     """Turn buoy files into one clean table."""
     inputs = _inputs(files, out, ".csv")
-    given = {"buoy.timezone": timezone, "buoy.station": station, "buoy.date_order": date_order}
-    with _workspace(given) as workspace:
+    given = {
+        "timezone": timezone,
+        "station": station,
+        "date_order": date_order,
+        "time_column": time_column,
+        "time_format": time_format,
+        "height_column": height_column,
+        "latitude": latitude,
+        "longitude": longitude,
+    }
+    with _workspace({f"buoy.{name}": value for name, value in given.items()}) as workspace:
         table = workspace.labels(inputs)
     write_csv(table, out)
     print(f"Wrote {_counted(len(table), 'label')} to {out}{_flagged(table.quality)}.")

@@ -185,7 +185,8 @@ class Workspace:
             for name, value in vars(params.site).items()
             if f"site.{name}" in self._given
         }
-        return Predictor.restore(stored, **given).with_geometry(params.radar.arrays)
+        said = [key.removeprefix("radar.arrays.") for key in self._given]
+        return Predictor.restore(stored, **given).with_geometry(params.radar.arrays, said)
 
     def _report(self, faults: list[Fault], results: int, what: str) -> None:
         if not results:

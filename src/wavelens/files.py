@@ -35,6 +35,11 @@ def is_bystander(name: str) -> bool:
     return name.lower().startswith(BYSTANDERS)
 
 
+def is_utf8(path: Path) -> bool:
+    """Neither DVC nor a table can hold any other name."""
+    return bytes(path).decode(errors="replace") == str(path)
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for entry in os.scandir(folder):
         if is_bystander(entry.name):

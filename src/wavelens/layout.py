@@ -19,6 +19,7 @@ SHARDS = "data/processed/shards"
 ADDITIONS: dict[str, dict[str, list[Any]]] = {
     "validate": {"params": ["match", "split"]},
     "extract": {"outs": [{f"{SHARDS}/wave_height": {"persist": True}}]},
+    "match": {"deps": [f"{SHARDS}/wave_height"]},
     "pair": {
         "params": ["internal_waves.pixel_size_m"],
         "outs": [{f"{SHARDS}/internal_waves": {"persist": True}}],

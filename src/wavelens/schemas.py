@@ -6,8 +6,8 @@ import pandera.pandas as pa
 
 from wavelens.errors import Fault, WavelensError
 from wavelens.qartod import FAIL, NAMES
+from wavelens.radar.quality import plausible_times
 
-EARLIEST, LATEST = pd.Timestamp("1970-01-02", tz="UTC"), pd.Timestamp("2100-01-01", tz="UTC")
 TIME = pd.DatetimeTZDtype("ns", "UTC")
 
 
@@ -24,8 +24,7 @@ RECORDINGS = pa.DataFrameSchema(
         "digest": pa.Column(str),
         "time": pa.Column(
             checks=_within(
-                EARLIEST,
-                LATEST,
+                *plausible_times(),
                 "Give its true start in UTC; for a cube or a folder of frames, in its name, "
                 "as in 20240131T060000",
             ),

@@ -22,6 +22,8 @@ def test_nothing_usable_has_the_usual_columns(read):
         "quality": "int64",
         "reason": "str",
         "simulated": "bool",
+        "modelled": "bool",
+        "middle_s": "float64",
     }
     pd.testing.assert_series_equal(read.labels(f"time,hs\n{T0},1").dtypes, nothing.dtypes)
 

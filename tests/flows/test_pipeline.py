@@ -225,6 +225,15 @@ def test_real_data_among_simulated_stops_the_run(site):
     assert "Simulated and real data are mixed" in site.repro(fails=True)
 
 
+def test_labels_in_feet_stop_the_run_before_any_training(site):
+    (file,) = (site / "data/raw/buoy").glob("simulated*")
+    labels = pd.read_csv(file)
+    labels.assign(hs=labels.hs / 0.3048).to_csv(file, index=False)
+    for output in site.repro(fails=True), site.wavelens("check", fails=True):
+        assert "in feet. Set buoy.height_unit" in output
+    assert site.versions() == [1]
+
+
 def test_too_little_data_stops_the_run(site):
     shutil.rmtree(site / "data/raw/buoy")
     (site / "data/raw/buoy").mkdir()

@@ -1,14 +1,17 @@
 import json
+import os
 import shutil
 import sys
 
 import pandas as pd
 import pytest
 import rasterio
+from sar_files import speckle, write_tiff
 from sites import new_site, ran
 
 from wavelens.project import Project
 from wavelens.settings import Params
+from wavelens.unattended.inbox import waiting_files
 from wavelens.unattended.intake import ingest
 from wavelens.unattended.state import State
 
@@ -63,9 +66,27 @@ def test_scenes_come_through_the_inbox_and_a_bad_mask_is_set_aside(tmp_path):
     late = shutil.move(masks / "simulated_0_0002.tif", tmp_path)
     project = Project(site.root)
 
-    assert "SAR files: 4, rejected: 1" in str(ingest(project, Params.load(project.params)))
+    assert "SAR files: 3, rejected: 2" in str(ingest(project, Params.load(project.params)))
     assert (site / "data/rejected/sar/masks/simulated_0_0001.tif.reason.txt").exists()
+    assert (site / "data/rejected/sar/images/simulated_0_0001.tif").exists()
     shutil.move(late, masks)
     ingest(project, Params.load(project.params))
     assert len(list((site / "data/raw/sar/masks").iterdir())) == 2
     assert State.load(project).due == ["there is no internal-waves model yet"]
+
+    # Half of a correction: an image that no longer fits its stored mask.
+    good = (site / SCENE).read_bytes()
+    write_tiff(site / SCENE.replace("raw", "inbox"), speckle((40, 40)))
+    assert "rejected: 1" in str(ingest(project, Params.load(project.params)))
+    assert (site / SCENE).read_bytes() == good
+
+
+def test_a_name_that_is_not_utf8_is_set_aside(tmp_path):
+    site = new_site(tmp_path)
+    site.set({"retrain.settle_s": 0})
+    (site / os.fsdecode(b"data/inbox/buoy/bou\xe9e.csv")).write_text("time,hs\n2024-01-01T00:00Z,1")
+    project = Project(site.root)
+    assert r"bou\xe9e.csv: its name is not UTF-8" in str(
+        ingest(project, Params.load(project.params))
+    )
+    assert waiting_files(project) == []

@@ -46,6 +46,22 @@ def test_a_prediction_says_how_far_to_trust_it(model, make, quality, words):
     assert words in row.reason
 
 
+@pytest.mark.parametrize(("year", "simulated"), [(1970, True), (2099, True), (2099, False)])
+def test_a_date_that_cannot_be_right_is_suspect(model, year, simulated):
+    time_ms = int(np.datetime64(f"{year}-06-01", "ms").astype(int))
+    record = replace(zone(2.5), time_ms=time_ms, simulated=simulated)
+    (row,) = Predictor.of(model).estimate([record], []).itertuples()
+    assert (row.quality, "radar's clock" in row.reason) == (SUSPECT, True)
+
+
+def test_the_usual_axes_can_override_a_models_own():
+    radar = replace(SMALL.radar, arrays=ArrayGeometry(axes="x,y,time"))
+    predictor = Predictor(replace(SMALL, radar=radar), ExtractSettings(), None)
+    assert (
+        predictor.with_geometry(ArrayGeometry(), ["axes"]).station.radar.arrays.axes == "time,y,x"
+    )
+
+
 def test_a_model_of_raw_points_says_when_the_grey_scale_has_changed(recordings):
     raw = fitted(recordings, replace(PRESETS["paper"], points=32, width=16, heads=2, epochs=1))
     assert "brightness" in rows(raw, [labelled(2.5, gain_db=12)]).reason.item()

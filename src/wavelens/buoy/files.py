@@ -21,17 +21,16 @@ def _open_only_member(path: Path) -> Iterator[IO[bytes]]:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not name.startswith("__MACOSX/")]
-        if "xl/workbook.xml" in names or "content.xml" in names:
-            raise ContentError("it is a spreadsheet workbook", "Save the sheet as CSV UTF-8")
-        if len(names) != 1:
+        is_workbook = "xl/workbook.xml" in names or "content.xml" in names
+        if len(names) != 1 and not is_workbook:
             raise ContentError(f"the archive holds {len(names)} files, not one", "Unpack it")
-        with archive.open(names[0]) as member:
+        with path.open("rb") if is_workbook else archive.open(names[0]) as member:
             yield member
 
 
 def read_content(path: Path) -> bytes:
     """Everything in a file, after undoing one layer of compression."""
-    _require_within_limit(path.stat().st_size)
+    require_within_limit(path.stat().st_size)
     with path.open("rb") as file:
         zipped = file.read(4) == b"PK\x03\x04"
     try:
@@ -39,11 +38,11 @@ def read_content(path: Path) -> bytes:
             content: bytes = stream.read(MAX_BYTES + 1)
     except _DAMAGE as error:
         raise ContentError("the archive is damaged or cut short", "Download it again") from error
-    _require_within_limit(len(content))
+    require_within_limit(len(content))
     return content
 
 
-def _require_within_limit(size: int) -> None:
+def require_within_limit(size: int) -> None:
     if size > MAX_BYTES:
         raise ContentError(
             f"it holds more than {MAX_BYTES // 2**20} MiB, the limit for one buoy file",

@@ -1,6 +1,7 @@
 """Buoy files to one checked table of labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,9 @@ _NO_ROWS = pd.DataFrame(columns=[*COLUMN_TYPES, "rejected"]).astype(
 )
 
 
-def read_labels(paths: Sequence[Path], settings: BuoySettings) -> tuple[pd.DataFrame, list[Fault]]:
+def read_labels(
+    paths: Sequence[Path], settings: BuoySettings, with_files: bool = False
+) -> tuple[pd.DataFrame, list[Fault]]:
     """The labels in these files, one per time and in order, and at most one fault for each file.
 
     Where files give the same time, the one later in `paths` wins. A file with a fault still
@@ -31,7 +34,17 @@ def read_labels(paths: Sequence[Path], settings: BuoySettings) -> tuple[pd.DataF
         for path, record in zip(paths, records, strict=True)
         if (trouble := record.loss or _why_no_labels(record.rows))
     ]
+    if with_files:
+        named = zip(records, paths, strict=True)
+        records = [replace(r, rows=r.rows.assign(file=str(path))) for r, path in named]
     return check_labels(_merge(records), settings.exclude), faults
+
+
+def at_middles(labels: pd.DataFrame) -> pd.DataFrame:
+    """With each time moved to the middle of its sample, which is what a recording is matched to."""
+    times = labels["time"] + pd.to_timedelta(labels["middle_s"].round(), unit="s")
+    moved = labels.assign(time=times, middle_s=0.0).drop_duplicates("time", keep="last")
+    return moved.sort_values("time", ignore_index=True)
 
 
 def _read_or_explain(path: Path, settings: BuoySettings) -> Record:

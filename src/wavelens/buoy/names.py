@@ -6,37 +6,40 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from wavelens.buoy.record import ContentError, excerpt
-from wavelens.buoy.settings import HeightUnit, fixed_zone
+from wavelens.buoy.settings import Chosen, HeightUnit, fixed_zone
 
 # Spelt as `squash` leaves them, best first. Whole names only, so that no swell, wind-sea,
 # partition or maximum height is taken for Hs.
 _ALIASES = {
-    "hs": """hs hm0 hmo vhm0 wvht wavehs vcar whth wssh hsig swh sigwaveheight sigwaveht
-        significantwaveheight spectralsignificantwaveheight significantheight sigheight
-        waveheightsignificant wavesignificantheight seasurfacewavesignificantheight
-        significantwaveheighths significantwaveheighthm0 waveheighths waveheighthm0
+    "hs": """hm0 hmo vhm0 wssh spectralsignificantwaveheight significantwaveheighthm0 waveheighthm0
+        hs wvht wavehs vcar hsig swh sigwaveheight sigwaveht significantwaveheight
+        significantheight sigheight waveheightsignificant wavesignificantheight
+        seasurfacewavesignificantheight significantwaveheighths waveheighths
         significantheightofwave significantheightofwindandswellwaves
         significantheightofwaves significantwaveht observedsignificantwaveheight
         totalsignificantwaveheight significantheightofcombinedwindwavesandswell hstotal
-        vtdh vghs vavh vwh h13 h13d h0 waveheight waveht""",
-    "tp": """tp tpeak vtpk dpd wavetp wppe vtp peakperiod peakwaveperiod wavepeakperiod
-        waveperiodpeak dominantperiod dominantwaveperiod dominantwpd
+        alturasignifdeloleaje alturasignificante alturasignificativa hauteursignificative
+        significantegolfhoogte signifikantewellenhöhe
+        vtdh vghs vwh whth vavh h13 h13d h0 waveheight waveht""",
+    "tp": """pp1d tp tpeak vtpk dpd wavetp wppe vtp peakperiod peakwaveperiod wavepeakperiod
+        waveperiodpeak dominantperiod dominantwaveperiod dominantwpd periododepico
         seasurfacewaveperiodatvariancespectraldensitymaximum""",
     "tz": """tz tm02 t02 vtm02 vtza wavetz apd avp wpmh upcrossperiod zerocrossingperiod
         zeroupcrossingperiod seasurfacewavezeroupcrossingperiod
         seasurfacewavemeanperiodfromvariancespectraldensitysecondfrequencymoment
         meanperiod meanwaveperiod averageperiod averagewaveperiod averagewpd tm waveta
-        seasurfacewavemeanperiod""",
+        seasurfacewavemeanperiod mp2 mwp periodomedio waveperiod""",
     "direction": """dp dirp vped wavedp wpdi mwd peakdirection peakdir peakwavedirection
         dirtp dirtptrue wpdir dominantwavedirection
         seasurfacewavefromdirectionatvariancespectraldensitymaximum
         wavedirection wavedir vmdr vdir meanwavedirection meanwavedir meandirection mdir
-        seasurfacewavefromdirection direction dir""",
+        seasurfacewavefromdirection direccmediadeproced direction dir""",
     "wind_speed": "windspeed wspd windspd wind",
     "wind_direction": "winddirection wdir wd winddir windfromdirection",
     "time": """time datetime timestamp dateandtime epochtime epoch unixtime isotime timedate
-        observationtime obstime measurementtime wavetime dateheure zeit hora heure""",
-    "date": "date datum fecha",
+        observationtime obstime measurementtime wavetime dateheure zeit hora heure
+        datatimestamp waarnemingtijd tijd uhrzeit""",
+    "date": "date datum fecha waarnemingdatum",
     "year": "year yyyy yy yr",
     "month": "month mm mo",
     "day": "day dd dy",
@@ -44,14 +47,17 @@ _ALIASES = {
     "minute": "minute min mn",
     "second": "second sec ss",
     "station": """stationid stnid station platformid platformcode buoyid spotterid siteid
-        sitenumber wmoid wmoplatformcode cdipstationid stationname sitename site buoy buoyname""",
+        sitenumber wmoid wmoplatformcode cdipstationid stationname sitename site buoy buoyname
+        meetpuntidentificatie""",
     "flag": """waveflagprimary waveqc wavequalitycontrol qflag qcflag qualityflag qualitycode
-        valueqc qc flag quality""",
-    "variable": "variable parameter",
-    "value": "value resultmean",
-    "unit": "unit units",
+        valueqc qc flag quality kwaliteitsoordeelcode""",
+    "variable": "variable parameter grootheidcode",
+    "value": "value resultmean numeriekewaarde",
+    "unit": "unit units eenheidcode",
     "reason": "reason",
     "simulated": "simulated",
+    "modelled": "modelled",
+    "middle_s": "middles",
 }
 CHOSEN_BY_USER = -1  # the rank above every alias
 _MEANINGS = {
@@ -128,7 +134,7 @@ class Heading:
 
 
 @lru_cache(maxsize=4096)
-def understand(text: str, unit: str = "", height_name: str | None = None) -> Heading:
+def understand(text: str, unit: str = "", chosen: Chosen = ()) -> Heading:
     """Read a name such as `Hs(Hm0)(m)`, `wave_height_ft` or `time (UTC)`."""
     text = unicodedata.normalize("NFKC", text).strip()
     asides = [*_BRACKETS.findall(text), *(_BRACKETS.findall(unit) or [unit])]
@@ -142,8 +148,12 @@ def understand(text: str, unit: str = "", height_name: str | None = None) -> Hea
     # Spelt just so, SwH is NDBC's swell height.
     if quantity == "hs" and (name == "SwH" or _OTHER_HEIGHT.search(squash("".join(notes)))):
         quantity = None
-    if height_name and squash(height_name) in (key, squash(text)):
-        quantity, rank = "hs", CHOSEN_BY_USER
+    for kind, note_rank in (_MEANINGS.get(squash(note), (None, 0)) for note in notes):
+        if kind == quantity == "hs":  # as in Hs (Hm0)
+            rank = note_rank
+    for chosen_name, meaning in chosen:
+        if squash(chosen_name) in (key, squash(text)):
+            quantity, rank = meaning, CHOSEN_BY_USER
     return Heading(text, key, quantity, rank, tuple(notes))
 
 

@@ -1,5 +1,6 @@
 """One buoy file of any format to a record."""
 
+import codecs
 import re
 from itertools import islice
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 from wavelens.buoy.files import read_content
 from wavelens.buoy.formats.datawell import read_datawell
 from wavelens.buoy.formats.delimited import read_delimited
+from wavelens.buoy.formats.instruments import instrument_reader, read_instrument
 from wavelens.buoy.formats.spotter import read_spotter
-from wavelens.buoy.record import ContentError, Record
+from wavelens.buoy.formats.workbook import is_workbook, sheets_of
+from wavelens.buoy.record import ContentError, Record, excerpt
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.cells import lines_of
 
@@ -24,6 +27,29 @@ def read_record(path: Path, settings: BuoySettings) -> Record:
 
         return read_netcdf(content, settings)
 
+    if is_workbook(content):
+        return _read_workbook(content, path, settings)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", errors="replace").encode()
+    return _read_text(content, path, settings)
+
+
+def _read_workbook(content: bytes, path: Path, settings: BuoySettings) -> Record:
+    records, troubles = {}, []
+    for name, sheet in sheets_of(content).items():
+        try:
+            records[name] = _read_text(sheet, path, settings)
+        except ContentError as error:
+            troubles.append((len(sheet), error))
+    if len(records) > 1:
+        cause = f"several of its sheets hold heights: {excerpt(', '.join(records))}"
+        raise ContentError(cause, "Save each that you want as a file of its own")
+    if not records:
+        raise max(troubles, key=lambda trouble: trouble[0])[1]
+    return records.popitem()[1]
+
+
+def _read_text(content: bytes, path: Path, settings: BuoySettings) -> Record:
     head = list(islice(lines_of(content[:_HEAD_BYTES]), _HEAD_LINES))
     start = "".join(head).lstrip()
     if not start:
@@ -38,6 +64,8 @@ def read_record(path: Path, settings: BuoySettings) -> Record:
         )
     if re.match(r"\{|\[\s*[{\]]", start):
         return read_spotter(content, settings)
+    if reader := instrument_reader(path.name, start):
+        return read_instrument(reader, content, path.name, settings)
     if ".his" in map(str.lower, path.suffixes):
         return read_datawell(content, head, settings)
-    return read_delimited(content, head, settings)
+    return read_delimited(content, head, path.name, settings)

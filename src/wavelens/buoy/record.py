@@ -14,6 +14,8 @@ COLUMN_TYPES = {
     "quality": "int64",
     "reason": "str",
     "simulated": "bool",
+    "modelled": "bool",
+    "middle_s": "float64",  # from `time` to the middle of the sample
 }
 
 # Beyond these a value is a code for "missing", such as 99.0, 999 or -99.9.
@@ -55,6 +57,8 @@ def tidy_rows(found: pd.DataFrame, verdict: pd.Series | int = PASS) -> pd.DataFr
         "quality": np.where(suspect, SUSPECT, PASS),
         "reason": pd.Series("", found.index).mask(suspect, "the provider doubts it"),
         "simulated": False,
+        "modelled": False,
+        "middle_s": 0.0,
     }
     rows = found.assign(**{name: value for name, value in defaults.items() if name not in found})
     rows = rows[list(COLUMN_TYPES)].astype(COLUMN_TYPES).assign(rejected=verdict == FAIL)

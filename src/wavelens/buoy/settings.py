@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 DateOrder = Literal["day-first", "month-first"]
 HeightUnit = Literal["m", "cm", "ft"]
+Chosen = tuple[tuple[str, str], ...]  # the names that the user gave, each with its quantity
 
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
 # Only abbreviations with one meaning: BST, CST, EST and IST each have several.
@@ -74,8 +75,12 @@ class BuoySettings:
     timezone: str | None = None
     station: str | None = None
     date_order: DateOrder | None = None
+    time_column: str | None = None  # or those of the date and the clock, with a comma between
+    time_format: str | None = None  # as for strptime
     height_column: str | None = None
     height_unit: HeightUnit = "m"
+    latitude: float | None = None  # where a model's grid is read
+    longitude: float | None = None
     exclude: tuple[Period, ...] = ()
 
     def __post_init__(self) -> None:
@@ -85,6 +90,16 @@ class BuoySettings:
             raise ValueError("date_order must be day-first or month-first")
         if self.height_unit not in ("m", "cm", "ft"):
             raise ValueError("height_unit must be m, cm or ft")
+        if abs(self.latitude or 0) > 90:
+            raise ValueError("latitude must be from -90 to 90")
+        if self.time_format is not None and "%" not in self.time_format:
+            raise ValueError("time_format must be like %d.%m.%Y %H:%M")
+
+    @property
+    def chosen(self) -> Chosen:
+        date, _, clock = (self.time_column or "").rpartition(",")
+        named = {self.height_column: "hs", date: "date", clock: "time"}
+        return tuple((name, quantity) for name, quantity in named.items() if name)
 
     @property
     def zone(self) -> tzinfo | None:

@@ -1,13 +1,15 @@
 """Everything that the stages would find wrong with the raw data, without running them."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from wavelens.cache import Cache
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
 from wavelens.internal_waves.dataset import SceneStore
 from wavelens.pipeline.examples import judged, require_overlap, usable_sequences
+from wavelens.pipeline.first_opinion import screen_labels
 from wavelens.pipeline.raw_data import read_raw_data
-from wavelens.pipeline.sequences import indexed_records
+from wavelens.pipeline.sequences import SEQUENCE, indexed_records
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
@@ -38,7 +40,16 @@ def check(project: Project, params: Params) -> Findings:
     if len(raw.recordings):
         archive = Archive(params.station, cache, findings.faults)
         sequences = judged(indexed_records(raw.recordings, project, archive, params.extract))
-        findings.left_out = usable_sequences(sequences)[1] if len(sequences) else []
+        if len(sequences):
+            usable, findings.left_out = usable_sequences(sequences)
+            index = raw.recordings.merge(usable[SEQUENCE])
+            records = partial(
+                indexed_records, project=project, archive=archive, settings=params.extract
+            )
+            height_m = params.site.antenna_height_m
+            findings.faults += screen_labels(
+                index, raw.labels, records, height_m, params.labelling
+            )[1]
     try:
         params.data.require_one_origin(scenes.simulated, "data/raw/sar")
         if len(raw.recordings):

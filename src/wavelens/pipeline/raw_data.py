@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wavelens.buoy.labels import read_labels
+from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.buoy.settings import BuoySettings
 from wavelens.cache import Cache
 from wavelens.errors import Fault
@@ -19,6 +19,7 @@ from wavelens.settings import Params
 from wavelens.wave_height.records import header_row, record_table, without_repeats
 
 DELIVERIES = "deliveries"
+ACCEPTED = "-accepted"
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,13 @@ def index_recordings(
 
 
 def usable_labels(files: list[Path], buoy: BuoySettings) -> tuple[pd.DataFrame, list[Fault]]:
-    labels, faults = read_labels(files, buoy)
-    return LABELS.validate(labels[labels.quality != FAIL].reset_index(drop=True)), faults
+    """Each has its `file`, named from the project's root."""
+    labels, faults = read_labels(files, buoy, with_files=True)
+    names = labels.get("file", pd.Series(dtype="str")).astype("str")
+    labels["file"] = names.str.replace(r"^.*/(?=data/raw/buoy/)", "", regex=True)
+    return LABELS.validate(at_middles(labels[labels.quality != FAIL])), faults
+
+
+def is_accepted(file: Path) -> bool:
+    """Whether the user has vouched for it, with `wavelens accept`."""
+    return file.parent.name == DELIVERIES and file.name.partition("_")[0].endswith(ACCEPTED)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wavelens.buoy.labels import read_labels
+from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.buoy.simulator import measure, report_times
 from wavelens.errors import WavelensError
 from wavelens.files import list_files, write_csv
@@ -79,7 +79,7 @@ def _replay(
 ) -> pd.DataFrame:
     """Sea states at reports spread evenly over a real record."""
     labels, faults = read_labels(list_files([path]), params.buoy)
-    labels = labels[labels.quality != FAIL]
+    labels = at_middles(labels[labels.quality != FAIL])
     if campaign.start:
         labels = labels[labels.time >= campaign.start]
     if labels.empty:

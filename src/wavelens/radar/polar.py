@@ -1,7 +1,7 @@
 """Resampling between polar scans and Cartesian zones."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -101,6 +101,7 @@ def zones_of_scans(
 ) -> Iterator[ImageSequence]:
     """A sequence for each zone in params.yaml. The scans are read once, and only if needed."""
     scans = cache(read_scans)
+    polar = replace(polar, first_bearing_deg=polar.first_bearing_deg + radar.bearing_offset_deg)
     for number, zone in radar.zones.items():
 
         def load(zone: Zone = zone) -> Array:

@@ -1,13 +1,17 @@
 """Whether a sequence can be trusted for a wave height, and if not, why."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from wavelens.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.dispersion import FITTED_POINTS
 from wavelens.radar.record import Header, Record
 
 FEWEST_FRAMES = 16
+CLOCK_SLACK_S = 86_400
+WRONG_CLOCK = "its date cannot be right: check the radar's clock"
 
 # Limits as (suspect, fail). All are ratios, so that they hold for any receiver.
 LOST_FRAMES = (0.15, 0.25)
@@ -41,6 +45,20 @@ def unfit_for_height(record: Header) -> str:
             f"{record.grid.frames} frames are too few for a wave height (at least {FEWEST_FRAMES})"
         )
     return "; ".join(reasons)
+
+
+def clock_doubts(record: Header) -> list[str]:
+    if record.time_ms is None:
+        return []
+    earliest, latest = (moment.timestamp() for moment in plausible_times())
+    if not record.simulated:
+        latest = time.time() + CLOCK_SLACK_S
+    return [] if earliest < record.time_ms / 1000 < latest else [WRONG_CLOCK]
+
+
+def plausible_times() -> tuple[datetime, datetime]:
+    """A clock that has lost its time starts in 1970 or 1980, or at some far end of its range."""
+    return datetime(1981, 1, 1, tzinfo=UTC), datetime.now(UTC) + timedelta(days=3653)
 
 
 def judge(record: Record) -> Verdict:

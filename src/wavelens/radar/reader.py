@@ -15,6 +15,8 @@ from wavelens.radar.formats.source import Source, Station, reading
 from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 from wavelens.radar.settings import RadarSettings
 
+Reader = Callable[[Source, Station], Iterator[ImageSequence]]
+
 FORMATS = {
     "netcdf": re.compile(r"\.(nc4?|cdf|netcdf)$"),
     "wamos": re.compile(r"\.pol(\.(zst|gz|bz2|xz))?$"),
@@ -57,16 +59,32 @@ def read_sequences(source: Source, station: Station) -> Iterator[ImageSequence]:
                 cause = "its times have gaps where over half of the frames should be"
                 raise BadFileError(source.path, cause, "Keep one recording in a file or folder")
             load = partial(_load, source.path, sequence.load)
-            yield replace(sequence, load=load, zone=_zone_number(sequence, station.radar))
+            start = sequence.start - np.timedelta64(round(station.radar.clock_ahead_h * 3600), "s")
+            zone = _zone_number(sequence, station.radar)
+            yield replace(sequence, start=start, load=load, zone=zone)
 
 
-def _reader(format_name: str) -> Callable[[Source, Station], Iterator[ImageSequence]]:
+def _reader(format_name: str) -> Reader:
     if format_name == "wamos":
         from wavelens.radar.formats import wamos  # slow to load, and most runs need none
 
         return wamos.read
-    readers = {"netcdf": netcdf.read, "cube": arrays.read_cube, "images": arrays.read_images}
-    return readers[format_name]
+    if format_name == "netcdf":
+        return netcdf.read
+    return partial(_turned, arrays.read_cube if format_name == "cube" else arrays.read_images)
+
+
+def _turned(read: Reader, source: Source, station: Station) -> Iterator[ImageSequence]:
+    for images in read(source, station):
+        if offset_deg := station.radar.bearing_offset_deg:
+            from wavelens.radar.footprint import Footprint  # scipy.ndimage is slow to load
+
+            images = Footprint(images, partial(_window, images.load), offset_deg).upright()
+        yield images
+
+
+def _window(load: Callable[[], Array], rows: slice, columns: slice) -> Array:
+    return load()[:, rows, columns]
 
 
 def _load(path: Path, load: Callable[[], Array]) -> Array:

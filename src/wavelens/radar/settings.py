@@ -71,6 +71,8 @@ class RadarSettings:
     cell_size_m: float = 7.5
     frames: int = 64
     recording_interval_s: int = 180
+    clock_ahead_h: float = 0.0  # of UTC
+    bearing_offset_deg: float = 0.0  # added to the files' own
     arrays: ArrayGeometry = ArrayGeometry()
 
     def __post_init__(self) -> None:

@@ -72,8 +72,8 @@ def _standardise(level: Floats) -> Floats:
 
 def _logarithm(pixels: Floats, valid: Flags, eight_bit: bool) -> Floats:
     sample = pixels[valid][:: max(np.count_nonzero(valid) // 100_000, 1)]
-    if np.mean(sample < 0) > 0.25:  # decibels
-        return np.clip(pixels, -200, 200)
+    if np.mean(sample < 0) > 0.25:  # decibels, or tenths or hundredths of them
+        return np.clip(pixels / max(float(np.median(np.abs(sample))) / 50, 1), -200, 200)
     # A stretch puts black anywhere, and the logarithm of what lies near it would be all noise.
     is_stretched = eight_bit or np.mean(sample <= 0) > 0.001
     offset = (0.1 if is_stretched else 1e-6) * float(np.quantile(sample, 0.99))

@@ -1,10 +1,14 @@
 """Where pixels lie on the Earth. Positions are (x, y) from the image's top left corner."""
 
+import glob
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rasterio
+from affine import loadsw
 from pyproj import Geod, Transformer
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
@@ -12,10 +16,12 @@ from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 from scipy.interpolate import RBFInterpolator
 
-from wavelens.arrays import Floats
+from wavelens.arrays import Array, Floats
 
 WGS84 = CRS.from_epsg(4326)
 ELLIPSOID = Geod(ellps="WGS84")
+WORLD_FILES = (".tfw", ".pgw", ".jgw", ".wld", ".tifw", ".pngw", ".jpgw")
+USUAL_INCIDENCE_DEG = 38.0  # of Sentinel-1's wide swath, where a file does not say
 MAX_SPLINE_POINTS = 1500  # the spline's cost is cubic in these; Sentinel-1 has 200 to 500
 
 
@@ -37,6 +43,10 @@ class Georeference(ABC):
         """The bearing (degrees clockwise from north) and distance (m) between two positions."""
         bearing, _, distance_m = ELLIPSOID.inv(*self.locate(np.array([start, end])).ravel())
         return bearing % 360, distance_m
+
+    def distances_m(self, positions: Floats, places: Floats) -> Floats:
+        """From positions to longitudes and latitudes."""
+        return np.asarray(ELLIPSOID.inv(*self.locate(positions).T, *places.T)[2])
 
     def pixel_size_m(self, shape: tuple[int, int]) -> tuple[float, float]:
         """A pixel's height and width, measured across the middle half of the image."""
@@ -117,8 +127,68 @@ def read_georeference(raster: DatasetReader) -> Georeference | None:
         return MapGrid(raster.crs, raster.transform)
     points, crs = raster.gcps
     if points and _is_earthly(crs):
+        if "Sentinel-1" in raster.tags().get("TIFFTAG_IMAGEDESCRIPTION", ""):
+            points = at_sea_level(points, [USUAL_INCIDENCE_DEG] * len(points))
         return ControlPoints(crs, points)
+    if arrays := raster.tags(ns="GEOLOCATION"):
+        return ControlPoints(WGS84, _geolocation_points(raster, arrays))
     return None
+
+
+def grid_points(y: Array, x: Array, longitude: Array, latitude: Array) -> list[GroundControlPoint]:
+    """Some of a (y, x) grid of places."""
+    rows, columns = (np.unique(np.linspace(0, len(a) - 1, 20).astype(int)) for a in (y, x))
+    table = [(y[i], x[j], longitude[i, j], latitude[i, j]) for i in rows for j in columns]
+    return [GroundControlPoint(*map(float, row), 0) for row in table if np.isfinite(row).all()]
+
+
+def at_sea_level(
+    points: Sequence[GroundControlPoint], incidences_deg: Sequence[float]
+) -> list[GroundControlPoint]:
+    """Sentinel-1's lie on the terrain. At the same slant range, the sea is nearer to the radar."""
+    lowered = []
+    for point, incidence in zip(points, incidences_deg, strict=True):
+        line = [other for other in points if other.row == point.row]
+        far = max(line, key=lambda other: abs(other.col - point.col))
+        bearing = ELLIPSOID.inv(point.x, point.y, far.x, far.y)[0] + 180 * (far.col > point.col)
+        shift_m = (point.z or 0) / np.tan(np.radians(incidence))
+        longitude, latitude, _ = ELLIPSOID.fwd(point.x, point.y, bearing, shift_m)
+        lowered.append(GroundControlPoint(point.row, point.col, longitude, latitude, 0))
+    return lowered
+
+
+def read_world_file(image: Path) -> Georeference | float | None:
+    """Where one has no .prj and is not in degrees, it tells only a pixel's size, in metres."""
+    sides = {
+        file.suffix.lower(): file for file in image.parent.glob(f"{glob.escape(image.stem)}.*")
+    }
+    world = next((sides[ending] for ending in WORLD_FILES if ending in sides), None)
+    if world is None:
+        return None
+    transform = loadsw(world.read_text(encoding="utf-8-sig"))
+    if ".prj" in sides:
+        return MapGrid(CRS.from_wkt(sides[".prj"].read_text(encoding="utf-8-sig")), transform)
+    size = float(abs(transform.determinant) ** 0.5)
+    return MapGrid(WGS84, transform) if size < 0.1 else size
+
+
+def _geolocation_points(raster: DatasetReader, arrays: dict[str, str]) -> list[GroundControlPoint]:
+    """Of a netCDF swath. Only variables of its own file are followed."""
+    file = raster.files[0]
+    names = (arrays[f"{axis}_DATASET"].rpartition(":")[2] for axis in "XY")
+    places = []
+    for name in names:
+        with rasterio.open(f'NETCDF:"{file}":{name}', driver="netCDF") as degrees:
+            places.append(
+                degrees.read(
+                    1, out_shape=(min(degrees.height, 60), min(degrees.width, 60)), masked=True
+                ).filled(np.nan)
+            )
+    y, x = (
+        np.floor((np.arange(n) + 0.5) * whole / n) + 0.5
+        for n, whole in zip(places[0].shape, raster.shape, strict=True)
+    )
+    return grid_points(y, x, *places)
 
 
 def _is_earthly(crs: CRS | None) -> bool:

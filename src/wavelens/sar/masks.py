@@ -1,17 +1,24 @@
-"""Users' wave masks: black (0) for the sea, and any one other value or colour for waves."""
+"""Users' wave masks: strokes of one colour on black or on nothing, or one value among zeros."""
 
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from rasterio.enums import ColorInterp
+from rasterio.io import DatasetReader
+from scipy import ndimage
 
 from wavelens.arrays import Array, Flags
 from wavelens.errors import BadFileError
+from wavelens.sar.georeference import MapGrid, read_georeference
 from wavelens.sar.rasters import colour_bands, open_raster, palette
 from wavelens.sar.scene import Scene
 
 MAX_MASK_BYTES = 2**31
 INVERTED_SHARE = 0.8  # crossing packets of broad bands can cover half a small scene
+MOST_CLASSES = 32  # whole values up to this are classes, not shades
+SHADED_SHARE = 0.05  # of the strokes, that may be solid areas of a middle shade
+FARTHEST_PX, FARTHEST_CONTROL_M = 2, 1500  # that a mask's corners may lie from its image's
 TWO_VALUES = "Save it with 0 (black) for the sea and one other value for waves"
 
 
@@ -22,16 +29,11 @@ def read_mask(path: Path, scene: Scene) -> Flags:
             height, width = scene.file_shape
             cause = f"it is {raster.width} x {raster.height} pixels, its image {width} x {height}"
             raise BadFileError(path, cause, "Draw the mask at the image's size")
-        bands, colours = colour_bands(raster), palette(raster)
-        depth = len(bands) * np.dtype(raster.dtypes[0]).itemsize
+        depth = raster.count * np.dtype(raster.dtypes[0]).itemsize
         if raster.width * raster.height * depth > MAX_MASK_BYTES:
             raise BadFileError(path, "it unpacks to over 2 GiB", "Save it as one 8-bit band")
-        values = raster.read(bands).max(axis=0)
-        if colours is not None:
-            values = colours.max(axis=1)[values]
-        elif raster.nodata is not None and _marks_no_data(values, raster.nodata):
-            values[(values == raster.nodata) | np.isnan(values)] = 0
-        waves = _lossy(path, values) if raster.driver == "JPEG" else _exact(path, values)
+        _require_same_place(path, raster, scene)
+        waves = _strokes(path, _ink(raster), lossy=raster.driver == "JPEG")
 
     if waves.mean() > INVERTED_SHARE:
         raise BadFileError(path, "most of it is marked as waves, so it seems inverted", TWO_VALUES)
@@ -41,23 +43,59 @@ def read_mask(path: Path, scene: Scene) -> Flags:
     return np.asarray(picture.resize(scene.pixels.shape[::-1], Image.Resampling.BOX)) > 127
 
 
+def _require_same_place(path: Path, raster: DatasetReader, scene: Scene) -> None:
+    if not (scene.georeference and (own := read_georeference(raster))):
+        return
+    corners = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    apart_m = own.distances_m(
+        corners * raster.shape[::-1], scene.georeference.locate(corners * scene.pixels.shape[::-1])
+    )
+    on_maps = isinstance(own, MapGrid) and isinstance(scene.georeference, MapGrid)
+    if not apart_m.max() <= (FARTHEST_PX * scene.pixel_size_m if on_maps else FARTHEST_CONTROL_M):
+        cause = f"its georeferencing puts it {apart_m.max() / 1000:.1f} km from its image"
+        raise BadFileError(path, cause, "Pair it with its own image, or save it on that one's grid")
+
+
+def _ink(raster: DatasetReader) -> Array:
+    """How much is drawn on each pixel. What is marked as no data has none."""
+    values, alpha = raster.read(colour_bands(raster)).max(axis=0), None
+    if (colours := palette(raster)) is not None:
+        brightness, alpha = colours[:, :3].max(axis=1)[values], colours[:, 3][values]
+        # With no black to tell the sea by, the first colour is the background.
+        values = values if brightness.all() else brightness
+    elif ColorInterp.alpha in raster.colorinterp:
+        alpha = raster.read(raster.colorinterp.index(ColorInterp.alpha) + 1)
+    elif raster.nodata is not None and _marks_no_data(values, raster.nodata):
+        values[values == raster.nodata] = 0
+    values[~(values > 0)] = 0
+    if alpha is None or alpha.min() == alpha.max() > 0:
+        return np.asarray(values)
+    # On a mostly clear layer the strokes are all there is, whatever their colour.
+    return np.asarray(alpha if np.mean(alpha > 0) < 0.5 else np.where(alpha > 0, values, 0))
+
+
 def _marks_no_data(values: Array, nodata: float) -> bool:
     """Some programs declare 255 to be no-data in every file, even where it is the waves' value."""
     return nodata != 255 or bool(((values != 0) & (values != nodata)).any())
 
 
-def _exact(path: Path, values: Array) -> Flags:
-    waves: Flags = values != 0
-    levels = np.unique(values[waves])
-    if len(levels) > 1 or not (levels > 0).all():
+def _strokes(path: Path, ink: Array, lossy: bool) -> Flags:
+    """Anti-aliasing and JPEG leave shades around each stroke, but no solid area of a middle one."""
+    levels = np.unique(ink[ink > 0])
+    if not len(levels) or (lossy and levels[-1] <= MOST_CLASSES):
+        return np.zeros(ink.shape, bool)
+    if len(levels) == 1:
+        return ink > 0
+    full = np.quantile(ink[ink > levels[-1] / 2], 0.75)
+    strokes: Flags = ink >= full / 2
+    middle = (ink > (0.2 * full if lossy else 0)) & (ink < 0.7 * full)
+    classes = levels[-1] <= MOST_CLASSES and (levels % 1 == 0).all()
+    grey_sea = middle.sum() > (~strokes).sum() / 2
+    if (
+        classes
+        or grey_sea
+        or ndimage.minimum_filter(middle, 4).sum() > SHADED_SHARE * strokes.sum()
+    ):
         listed = ", ".join(f"{level:g}" for level in levels[:4]) + ", ..." * (len(levels) > 4)
         raise BadFileError(path, f"it is not a two-valued mask (it holds {listed})", TWO_VALUES)
-    return waves
-
-
-def _lossy(path: Path, values: Array) -> Flags:
-    """JPEG leaves ripples around each edge, but few greys near the middle."""
-    waves: Flags = values > 127
-    if np.count_nonzero((values > 80) & (values < 176)) > 0.3 * np.count_nonzero(waves):
-        raise BadFileError(path, "it is not a black and white mask", TWO_VALUES)
-    return waves
+    return strokes

@@ -1,7 +1,9 @@
 """Opening users' rasters through GDAL, safely, and writing GeoTIFFs."""
 
+import glob
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,7 +33,11 @@ DRIVERS = {
     b"\x89PNG": "PNG",
     b"\xff\xd8\xff": "JPEG",
     b"PRODUCT=": "ESAT",
+    b"CDF": "netCDF",
+    b"\x89HDF": "netCDF",
 }
+POLARISATIONS = ("vv", "hh", "vh", "hv")  # best first: cross-polarised sea is near the noise floor
+BACKSCATTER = re.compile(r"sigma_?0|gamma_?0|beta_?0|intensity|amplitude|nrcs|backscatter")
 GDAL_OPTIONS = {
     # Side files (.ovr, .msk, .aux.xml) are opened with any driver, so none is looked for.
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
@@ -39,6 +45,7 @@ GDAL_OPTIONS = {
     "GDAL_CACHEMAX": 128 * 2**20,
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # or a cut-off JPEG is read as half grey
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",  # this shortcut reads a cut-off PNG without complaint
+    "GDAL_NETCDF_ASSUME_LONGLAT": "YES",  # of axes in degrees that name no datum
 }
 
 
@@ -53,15 +60,21 @@ def _driver(path: Path) -> str:
         raise BadFileError(path, f"unreadable ({error.strerror})", "Check its access") from error
     if not start:
         raise BadFileError(path, "the file is empty", FETCH_AGAIN)
+    if path.suffix == ".img":
+        if any(path.parent.glob(f"{glob.escape(path.name)}.[mo][sv][kr]")):
+            raise BadFileError(path, "it has a side file of masks or overviews", "Remove that")
+        return "ENVI"
     for magic, driver in DRIVERS.items():
         if start.startswith(magic):
             return driver
-    raise BadFileError(path, "not a GeoTIFF, PNG, JPEG or ENVISAT file", "Convert it to GeoTIFF")
+    raise BadFileError(
+        path, "not a GeoTIFF, PNG, JPEG, netCDF or ENVISAT file", "Convert it to GeoTIFF"
+    )
 
 
 @contextmanager
-def _quiet_gdal() -> Iterator[None]:
-    with warnings.catch_warnings(), rasterio.Env(**GDAL_OPTIONS):
+def _quiet_gdal(**options: str) -> Iterator[None]:
+    with warnings.catch_warnings(), rasterio.Env(**GDAL_OPTIONS | options):
         warnings.simplefilter("ignore", NotGeoreferencedWarning)  # plain images are welcome
         yield
 
@@ -73,12 +86,41 @@ def open_raster(path: Path, member: str | None = None) -> Iterator[DatasetReader
         name, driver = str(path.absolute()), _driver(path)
     else:
         name, driver = f"/vsizip/{{{path.absolute()}}}/{member}", "GTiff"
+    # An ENVI image has its header beside it.
+    options = {"GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"} if driver == "ENVI" else {}
     try:
-        with _quiet_gdal(), rasterio.open(name, driver=driver) as raster:
+        with _quiet_gdal(**options), _open(path, name, driver) as raster:
             _check_contents(path, raster)
             yield raster
     except (RasterioError, CRSError, UnicodeDecodeError) as error:
         raise BadFileError(path, "the image is damaged or cut short", FETCH_AGAIN) from error
+
+
+def _open(path: Path, name: str, driver: str) -> DatasetReader:
+    """Without overviews: those made by nearest neighbour would keep all the speckle."""
+    options = {"OVERVIEW_LEVEL": "NONE"} if driver == "GTiff" else {}
+    raster = rasterio.open(name, driver=driver, **options)
+    if raster.count or not (variables := raster.subdatasets):
+        return raster
+    raster.close()
+    names = [variable.rpartition(":")[2] for variable in variables]
+    if (best := best_backscatter(names)) is None:
+        cause = f"none of its variables is backscatter: {', '.join(names)[:120]}"
+        raise BadFileError(path, cause, "Call the image sigma0, or export it as GeoTIFF")
+    return rasterio.open(f'NETCDF:"{name}":{names[best]}', driver=driver)
+
+
+def best_backscatter(names: Sequence[str]) -> int | None:
+    """The place of the band or variable that shows waves best, if any name tells."""
+
+    def rank(name: str) -> int:
+        found = (
+            n for n, each in enumerate(POLARISATIONS) if re.search(rf"(\b|_){each}(\b|_)", name)
+        )
+        return next(found, 1 if BACKSCATTER.search(name) else len(POLARISATIONS))
+
+    ranks = [rank(name.lower()) for name in names]
+    return ranks.index(min(ranks)) if ranks and min(ranks) < len(POLARISATIONS) else None
 
 
 def _check_contents(path: Path, raster: DatasetReader) -> None:
@@ -95,18 +137,28 @@ def _check_contents(path: Path, raster: DatasetReader) -> None:
 
 
 def colour_bands(raster: DatasetReader) -> list[int]:
-    """Red, green and blue; or else the first band, which is the co-polarised one by custom."""
-    is_rgb = raster.colorinterp[:3] == (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
-    return [1, 2, 3] if is_rgb else [1]
+    """The co-polarised band: by its name or, of two, as the brighter. Or red, green and blue."""
+    named = zip(raster.descriptions, map(raster.tags, raster.indexes), strict=True)
+    names = [f"{name} {tags.get('POLARIZATION', '')}" for name, tags in named]
+    if (best := best_backscatter(names)) is not None:
+        return [best + 1]
+    if raster.colorinterp[:3] == (ColorInterp.red, ColorInterp.green, ColorInterp.blue):
+        return [1, 2, 3]
+    if raster.count != 2 or ColorInterp.alpha in raster.colorinterp:
+        return [1]
+    row = raster.read(window=((raster.height // 2, raster.height // 2 + 1), (0, raster.width)))[
+        :, 0
+    ]
+    return [2 if np.sum(row[1] > row[0]) > np.sum(row[0] > row[1]) else 1]
 
 
 def palette(raster: DatasetReader) -> NDArray[np.uint8] | None:
-    """Red, green and blue for each pixel value, if the image has a colour table."""
+    """Red, green, blue and alpha for each pixel value, if the image has a colour table."""
     if raster.colorinterp[0] != ColorInterp.palette or raster.dtypes[0] not in ("uint8", "uint16"):
         return None
-    colours = np.zeros((2**16, 3), np.uint8)
+    colours = np.zeros((2**16, 4), np.uint8)
     for value, colour in raster.colormap(1).items():
-        colours[value] = colour[:3]
+        colours[value] = colour
     return colours
 
 

@@ -18,12 +18,21 @@ from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError
 from wavelens.files import is_bystander
 from wavelens.sar import sentinel1
-from wavelens.sar.georeference import WGS84, ControlPoints, Georeference, read_georeference
+from wavelens.sar.dimap import read_dimap
+from wavelens.sar.georeference import (
+    WGS84,
+    WORLD_FILES,
+    ControlPoints,
+    Georeference,
+    read_georeference,
+    read_world_file,
+)
 from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palette
 
 MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
 MIN_SIDE_PX = 16
-SIDE_FILES = (".aux.xml", ".ovr", ".tfw", ".pgw", ".jgw", ".wld", ".prj")
+SIDE_FILES = (".aux.xml", ".ovr", ".prj", ".data", *WORLD_FILES)
+UNTAGGED_FILLS = (-9999, -999, -32768, -32767, 9999, 65535, -np.finfo(np.float32).max)
 TIME_TAGS = {
     "MPH_SENSING_START": "%d-%b-%Y %H:%M:%S.%f",  # ENVISAT
     "ACQUISITION_START_TIME": "%Y-%m-%dT%H:%M:%S.%f",  # Sentinel-1, converted by GDAL
@@ -43,6 +52,8 @@ class Scene:
 
 def scene_name(path: Path) -> str:
     """The stem, which is the same for a product's folder, its manifest and its zip."""
+    if path.absolute().parent.name == "measurement" and not path.name.startswith("s1"):
+        return f"{scene_name(path.absolute().parents[1])}_{path.stem}"  # on AWS all are iw-vv.tiff
     named = path.absolute().parent if path.name == "manifest.safe" else path
     return named.stem.removesuffix(".SAFE")
 
@@ -62,14 +73,16 @@ def list_scenes(paths: Iterable[Path]) -> list[Path]:
 
 def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None = None) -> Scene:
     """Read at `pixel_size_m`. A plain image is taken to be at that size, unless told otherwise."""
-    product = sentinel1.read_product(path) if sentinel1.is_product(path) else None
+    product = _product(path)
     with open_raster(product.file, product.member) if product else open_raster(path) as raster:
         try:
-            place = (
-                ControlPoints(WGS84, product.control_points)
-                if product
-                else read_georeference(raster)
-            )
+            points = product.control_points if product else None
+            place = ControlPoints(WGS84, points) if points else read_georeference(raster)
+            if not place and (world := read_world_file(path)):
+                if isinstance(world, float):
+                    plain_pixel_size_m = plain_pixel_size_m or world
+                else:
+                    place = world
             plain_m = (plain_pixel_size_m or pixel_size_m,) * 2
             file_pixel_m = place.pixel_size_m(raster.shape) if place else plain_m
             if not all(0 < size < math.inf for size in file_pixel_m):
@@ -90,20 +103,29 @@ def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None
 
         eight_bit = raster.dtypes[0] == "uint8"
         pixels = _read_grey(raster, (height, width))
+        pixels[_untagged_fill(pixels, height / raster.height)] = np.nan
         pixels[_zero_border(pixels, eight_bit)] = np.nan
+        if not eight_bit:
+            pixels = pixels * np.float32(raster.scales[0]) + np.float32(raster.offsets[0])
         if place and (height, width) != raster.shape:
             place = place.rescaled(width / raster.width, height / raster.height)
-        time = product.time if product else _time(path, raster)
+        time = product.time if product and product.time else _time(path, raster)
         return Scene(
             pixels, eight_bit, pixel_size_m, raster.shape, place, time, is_simulated(raster)
         )
+
+
+def _product(path: Path) -> sentinel1.Product | None:
+    if path.suffix.lower() == ".dim":
+        return read_dimap(path)
+    return sentinel1.read_product(path) if sentinel1.is_product(path) else None
 
 
 def _read_grey(raster: DatasetReader, shape: tuple[int, int]) -> Floats:
     """GDAL resamples as it reads, so the full image is never in memory."""
     colours = palette(raster)
     if colours is not None:
-        pixels = colours.mean(axis=1, dtype=np.float32)[raster.read(1, out_shape=shape)]
+        pixels = colours[:, :3].mean(axis=1, dtype=np.float32)[raster.read(1, out_shape=shape)]
     else:
         resampling = Resampling.average if shape[1] < raster.width else Resampling.bilinear
         bands = raster.read(
@@ -116,6 +138,16 @@ def _read_grey(raster: DatasetReader, shape: tuple[int, int]) -> Floats:
     if MaskFlags.per_dataset in raster.mask_flag_enums[0]:  # alpha, or an internal mask
         pixels[raster.read_masks(1, out_shape=shape) == 0] = np.nan
     return np.where(np.isfinite(pixels), pixels, np.float32("nan"))
+
+
+def _untagged_fill(pixels: Floats, zoom: float) -> Flags:
+    """Solid areas of a usual code for no data, and the pixels that resampling mixed with them."""
+    solid = np.isin(pixels, np.array(UNTAGGED_FILLS, np.float32))
+    if not solid.any():
+        return solid
+    mixed_px = 0 if zoom == 1 else 1 if zoom < 1 else math.ceil(zoom) + 1
+    fill: Flags = ndimage.maximum_filter(ndimage.minimum_filter(solid, 3), 3 + 2 * mixed_px)
+    return fill
 
 
 def _zero_border(pixels: Floats, eight_bit: bool) -> Flags:

@@ -1,4 +1,4 @@
-"""Sentinel-1 GRD products, as a .SAFE folder or its .zip.
+"""Sentinel-1 GRD products, as a .SAFE folder, its .zip, or a folder as AWS lays it out.
 
 The annotation gives the control points and the time. Nothing is calibrated: the model sees local
 contrast, which a slowly varying gain does not change.
@@ -15,10 +15,10 @@ from defusedxml.ElementTree import fromstring
 from rasterio.control import GroundControlPoint
 
 from wavelens.errors import BadFileError
-from wavelens.sar.rasters import FETCH_AGAIN
+from wavelens.sar.georeference import MAX_SPLINE_POINTS, USUAL_INCIDENCE_DEG, at_sea_level
+from wavelens.sar.rasters import FETCH_AGAIN, POLARISATIONS
 
 MAX_ANNOTATION_BYTES = 32 * 2**20  # real ones hold about 2 MiB
-POLARISATIONS = ("vv", "hh", "vh", "hv")  # best first: cross-polarised sea is near the noise floor
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class Product:
     file: Path  # the TIFF, or the zip that holds it
     member: str | None  # the TIFF's name in the zip
     control_points: list[GroundControlPoint]
-    time: datetime
+    time: datetime | None
 
 
 def is_product(path: Path) -> bool:
-    return path.suffix.lower() in (".safe", ".zip")
+    return path.suffix.lower() in (".safe", ".zip") or (path / "measurement").is_dir()
 
 
 def read_product(path: Path) -> Product:
@@ -59,7 +59,8 @@ def _choose(path: Path, names: list[str]) -> tuple[str, str]:
     """The best polarisation's image, and its annotation."""
     for polarisation in POLARISATIONS:
         for image in map(PurePosixPath, sorted(names)):
-            if image.match(f"measurement/s1*-grd-{polarisation}-*.tif*"):
+            layouts = f"s1*-grd-{polarisation}-*.tif*", f"??-{polarisation}.tif*"
+            if any(image.match(f"measurement/{layout}") for layout in layouts):
                 return str(image), str(image.parents[1] / "annotation" / f"{image.stem}.xml")
     raise BadFileError(
         path, "it holds no Sentinel-1 GRD image", "Use a GRD product, not SLC or OCN"
@@ -69,10 +70,11 @@ def _choose(path: Path, names: list[str]) -> tuple[str, str]:
 def _parse(annotation: bytes) -> tuple[list[GroundControlPoint], datetime]:
     root: Element = fromstring(annotation)
     fields = ("line", "pixel", "longitude", "latitude", "height")
-    points = [
-        GroundControlPoint(*(float(point.findtext(field, "")) for field in fields))
-        for point in root.iter("geolocationGridPoint")
-    ]
-    if not points:
-        raise ValueError("no geolocation grid")
-    return points, datetime.fromisoformat(root.findtext(".//startTime", "")).replace(tzinfo=UTC)
+    grid = list(root.iter("geolocationGridPoint"))
+    if not 0 < len(grid) <= MAX_SPLINE_POINTS:
+        raise ValueError("no usual geolocation grid")
+    points = [GroundControlPoint(*(float(p.findtext(field, "")) for field in fields)) for p in grid]
+    incidences = [float(p.findtext("incidenceAngle") or USUAL_INCIDENCE_DEG) for p in grid]
+    return at_sea_level(points, incidences), datetime.fromisoformat(
+        root.findtext(".//startTime", "")
+    ).replace(tzinfo=UTC)

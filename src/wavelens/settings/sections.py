@@ -20,6 +20,7 @@ Space = dict[str, list[Any]]  # a setting, or several joined by commas, and its 
 class DataSettings:
     fewest_recordings: int = 20
     allow_mixed: bool = False
+    trusted_labels: tuple[str, ...] = ()  # names of buoy files that are not screened
 
     def __post_init__(self) -> None:
         require_positive(self, "fewest_recordings")

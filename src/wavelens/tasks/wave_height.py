@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
+
 from wavelens.cache import Cache, fingerprint
 from wavelens.task import Answer, Task
 from wavelens.wave_height.columns import column_names
@@ -81,6 +83,7 @@ class WaveHeight(Task):
         card = replace(
             model.card,
             data_hash=fingerprint(examples[[*SEQUENCE, "hs", "split"]].to_numpy().tolist()),
+            modelled_labels=bool(np.any(examples.get("modelled", False))),
             data_until=examples.time.max().isoformat(),
             seen_periods=periods.to_numpy().tolist(),
         )

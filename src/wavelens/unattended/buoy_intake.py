@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from wavelens.buoy.labels import read_labels
+from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.errors import Fault
 from wavelens.files import list_files
-from wavelens.pipeline.raw_data import DELIVERIES, buoy_files
+from wavelens.pipeline.raw_data import ACCEPTED, DELIVERIES, buoy_files
 from wavelens.qartod import FAIL
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
@@ -50,7 +50,8 @@ def store_labels(file: Path, delivery: Delivery, site: RadarSite) -> None:
     """Under the time of its arrival, so that it outranks earlier files and replaces none."""
     folder = site.project.raw / "buoy" / DELIVERIES
     stored = list_files([folder], missing_ok=True)
-    place = folder / f"{delivery.name}-{len(delivery.copied):06}_{file.name}"
+    mark = ACCEPTED if file in delivery.accepted else ""
+    place = folder / f"{delivery.name}-{len(delivery.copied):06}{mark}_{file.name}"
     delivery.keep(file, place, "buoy files")
 
     # A file that grows is delivered over and over. History keeps the one that no longer counts.
@@ -69,7 +70,7 @@ def _read_after(last: list[Path], file: Path, site: RadarSite) -> tuple[pd.DataF
     for fault in read_labels([*last, file], site.params.buoy)[1]:
         if fault.file == str(file) and fault not in faults:
             return labels[:0], fault
-    return labels, next(iter(faults), None)
+    return at_middles(labels), next(iter(faults), None)
 
 
 def _delivered_name(stored: Path) -> str:

@@ -113,7 +113,7 @@ class Delivery:
         """Move a file to data/`where`, with the reason beside it."""
         if file_stamp(file) != self.stamps[file]:
             return  # its writer has come back
-        relative = file.relative_to(self.project.inbox)
+        relative = bytes(file.relative_to(self.project.inbox)).decode(errors="backslashreplace")
         place = self.project.aside(where) / relative
         if place.exists() and not same_content(file, place):
             place = self.project.aside(where) / self.name / relative

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wavelens.errors import Fault, WavelensError
+from wavelens.files import is_utf8
 from wavelens.pipeline.history import snapshot
 from wavelens.project import Project
 from wavelens.settings import Params
@@ -30,6 +31,9 @@ def ingest(project: Project, params: Params) -> Intake:
     delivery = Delivery(project, settled_files(project, params.retrain.settle_s))
     # Once in data/raw, and once in DVC's cache.
     require_disk(project, params.retrain, 2 * sum(file.stat().st_size for file in delivery.stamps))
+    for file in [file for file in delivery.stamps if not is_utf8(file.relative_to(project.inbox))]:
+        delivery.set_aside(file, "rejected", Fault(str(file), "its name is not UTF-8", "Rename it"))
+        del delivery.stamps[file]
     for file in set(delivery.stamps) - set(delivery.files(*data_folders())):
         remedy = f"Deliver it to one of {', '.join(data_folders())} in data/inbox"
         delivery.set_aside(file, "rejected", Fault(str(file), "it is in no known folder", remedy))

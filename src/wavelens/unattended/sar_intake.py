@@ -1,5 +1,6 @@
 """Take in SAR images and masks."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -9,37 +10,41 @@ from wavelens.errors import BadFileError, Fault
 from wavelens.internal_waves.dataset import SceneStore, files_by_scene, read_pair
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
 from wavelens.project import Project
-from wavelens.sar.scene import read_scene
+from wavelens.sar.scene import read_scene, scene_name
 from wavelens.settings import Params
 from wavelens.tracking.registry import Registry
 from wavelens.unattended.inbox import MIXED, Delivery
 from wavelens.unattended.state import State
 
 KINDS = ("images", "masks")
+DELIVER_BOTH = "Deliver the image and its mask again, together"
 
 
 def take_scenes(delivery: Delivery, params: Params) -> None:
-    """An image and its mask may come in different runs. A file replaces one of the same name."""
-    inbox, raw = delivery.project.inbox / "sar", delivery.project.raw / "sar"
-    arrived = {kind: files_by_scene(inbox / kind) for kind in KINDS}
-    stored = files_by_scene(raw / "images")
-    origin = None if params.data.allow_mixed else _origin([paths[0] for paths in stored.values()])
+    """A scene's files are taken or rejected together. They may also come in different runs.
 
-    for name in sorted(arrived["images"].keys() | arrived["masks"].keys()):
-        paths = [path for kind in KINDS for path in arrived[kind][name]]
-        files = [file for file in delivery.files("sar") if any(map(file.is_relative_to, paths))]
-        image = next(iter(arrived["images"][name] + stored[name]), None)
-        fault = _fault(image, next(iter(arrived["masks"][name]), None), origin)
+    A file replaces one of the same name.
+    """
+    inbox, raw = delivery.project.inbox / "sar", delivery.project.raw / "sar"
+    arrived, stored = ({kind: files_by_scene(top / kind) for kind in KINDS} for top in (inbox, raw))
+    images = [paths[0] for paths in stored["images"].values()]
+    origin = None if params.data.allow_mixed else _origin(images)
+
+    by_scene = defaultdict(list)
+    for file in delivery.files(*(f"sar/{kind}" for kind in KINDS)):
+        entry = inbox.joinpath(*file.relative_to(inbox).parts[:2])  # the file, or its product
+        by_scene[scene_name(entry.with_name(entry.name.removesuffix(".aux.xml")))].append(file)
+    for name, files in by_scene.items():
+        image, mask = (next(iter(arrived[k][name] + stored[k][name]), None) for k in KINDS)
+        fault = _fault(image, mask, origin)
         for file in files:
-            if fault and file.is_relative_to(fault.file):
+            if not fault:
+                delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
+            elif file.is_relative_to(fault.file):
                 delivery.set_aside(file, "rejected", fault)
             else:
-                delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
-
-    # What is left lies beside the scenes, such as world files.
-    for file in delivery.files("sar/images", "sar/masks"):
-        if file.exists() and file not in delivery.copied:
-            delivery.keep(file, raw / file.relative_to(inbox), "SAR files")
+                cause = f"it belongs with {Path(fault.file).name}, and {fault.cause}"
+                delivery.set_aside(file, "rejected", Fault(str(file), cause, DELIVER_BOTH))
 
 
 def weigh_scenes(store: SceneStore, project: Project, params: Params, state: State) -> None:

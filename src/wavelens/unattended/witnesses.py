@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from wavelens.pipeline import screening
 from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.sequences import SEQUENCE
 from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record
-from wavelens.unattended import screening
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.wave_height.records import header_row, record_table, recordings_of
 

@@ -41,6 +41,7 @@ class HeightCard:
     interval_widths: IntervalWidths
 
     # Which data that was, where the pipeline trained it. Times are ISO 8601.
+    modelled_labels: bool = False  # whether any were a wave model's
     data_hash: str = ""
     data_until: str = ""
     seen_periods: list[tuple[str, str]] = field(default_factory=list)

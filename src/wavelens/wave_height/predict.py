@@ -1,6 +1,6 @@
 """The sea state in radar files, with its quality and the reason for it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
 from wavelens.qartod import SUSPECT
 from wavelens.radar.formats.source import Station
-from wavelens.radar.quality import Verdict, judge, unfit_for_height
+from wavelens.radar.quality import Verdict, clock_doubts, judge, unfit_for_height
 from wavelens.radar.record import Record
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings
 from wavelens.training.devices import torch_threads
@@ -48,11 +48,13 @@ class Predictor:
     def uncalibrated(cls, builtin: Builtin, station: Station, extract: ExtractSettings) -> Self:
         return cls(station, extract, UncalibratedModel(builtin, station.site.antenna_height_m))
 
-    def with_geometry(self, arrays: ArrayGeometry) -> Self:
-        """For bare arrays. Unless `arrays` gives both sizes, it only amends the model's own."""
+    def with_geometry(self, arrays: ArrayGeometry, said: Collection[str] = ()) -> Self:
+        """For bare arrays. Unless `arrays` gives both sizes, it only amends the model's own: where
+        it differs from the defaults, and in the fields that were `said` outright."""
         if not (arrays.cell_size_m and arrays.rotation_time_s):
-            given = vars(arrays).items() - vars(ArrayGeometry()).items()
-            arrays = replace(self.station.radar.arrays, **dict(given))
+            defaults = vars(ArrayGeometry())
+            given = {k: v for k, v in vars(arrays).items() if k in said or v != defaults[k]}
+            arrays = replace(self.station.radar.arrays, **given)
         radar = replace(self.station.radar, arrays=arrays)
         return replace(self, station=replace(self.station, radar=radar))
 
@@ -106,7 +108,7 @@ class Predictor:
             if not zone.usable:
                 return zone
             estimate = next(estimates)
-            doubts = self.model.doubts(zone.record, estimate)
+            doubts = self.model.doubts(zone.record, estimate) + clock_doubts(zone.record)
             reasons = "; ".join(filter(None, [zone.verdict.reason, *doubts]))
             return Reading(
                 zone.record, Verdict(SUSPECT, reasons) if reasons else zone.verdict, estimate

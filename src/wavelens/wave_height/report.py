@@ -127,10 +127,13 @@ def data_section(examples: pd.DataFrame, sequences: pd.DataFrame) -> Section:
     )
     causes = sequences.reason.str.replace(r"\d+%", "part", regex=True)
     verdicts = sequences.quality.map(NAMES) + (": " + causes).where(causes != "", "")
+    modelled = bool(np.any(examples.get("modelled", False)))
     counts = verdicts.value_counts().rename_axis("Quality").to_frame("sequences")
     return Section(
         "Data and quality",
         f"Of {len(sequences)} sequences from {sequences.time.min():%Y-%m-%d} to "
-        f"{sequences.time.max():%Y-%m-%d}, {len(examples)} are usable and labelled.",
+        f"{sequences.time.max():%Y-%m-%d}, {len(examples)} are usable and labelled."
+        + " Labels come from a wave model, so errors are against that model."
+        * modelled,
         tables=[cells(sides.rename_axis("Split")), cells(counts)],
     )

@@ -11,7 +11,7 @@ import xarray as xr
 
 from wavelens.buoy.files import MAX_BYTES
 from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
-from wavelens.buoy.formats import spectra
+from wavelens.buoy.formats import hindcast, spectra
 from wavelens.buoy.names import CHOSEN_BY_USER, Heading, squash, understand
 from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
@@ -44,6 +44,10 @@ def read_netcdf(content: bytes, settings: BuoySettings) -> Record:
 
 def _read(dataset: xr.Dataset, settings: BuoySettings) -> Record:
     heights = _candidates(dataset, "hs", settings)
+    modelled = bool(heights) and hindcast.is_modelled(dataset, heights[0][0])
+    if modelled and hindcast.is_grid(heights[0][0]):
+        dataset = hindcast.at_position(dataset, heights[0][0], settings)
+        heights = _candidates(dataset, "hs", settings)
     source = heights[0][0] if heights else _spectrum(dataset)
     time = _time_of(source, dataset)
     names = _station_names(dataset, source)
@@ -59,6 +63,7 @@ def _read(dataset: xr.Dataset, settings: BuoySettings) -> Record:
 
     rows = pd.DataFrame({name: flat(array).round(4) for name, array in found.items()})
     rows["time"] = plausible(pd.Series(flat(time))).dt.tz_localize("UTC")
+    rows["middle_s"], rows["modelled"] = flat(_to_middle_s(time, dataset)), modelled
     verdicts = pd.Series(np.maximum(flat(verdict), flat(_verdict(time, dataset))))
     stations = pd.DataFrame(dict(enumerate(map(flat, names))), index=rows.index)
     keep, station = choose_station(stations, settings)
@@ -91,14 +96,19 @@ def _candidates(
     found = []
     for array in _variables(dataset):
         unit, standard = _attribute(array, "units"), _attribute(array, "standard_name")
-        by_name = understand(str(array.name), unit, settings.height_column)
+        by_name = understand(str(array.name), unit, settings.chosen)
         if by_name.rank != CHOSEN_BY_USER and _OTHER_QUANTITY.search(standard):
             continue
         by_attribute = understand(standard or _attribute(array, "long_name"), unit)
         heading = by_name if by_name.quantity else by_attribute
         if heading.quantity == quantity and array.ndim and array.dtype.kind in "fiu":
             found.append((array, heading))
-    return sorted(found, key=lambda candidate: candidate[1].rank)
+
+    def order(candidate: tuple[xr.DataArray, Heading]) -> tuple[int, bool]:
+        spectral = re.search(r"spectral|m0", _attribute(candidate[0], "long_name"), re.IGNORECASE)
+        return candidate[1].rank, not spectral
+
+    return sorted(found, key=order)
 
 
 def _spectrum(dataset: xr.Dataset) -> xr.DataArray:
@@ -134,6 +144,18 @@ def _time_of(source: xr.DataArray, dataset: xr.Dataset) -> xr.DataArray:
             "Mend the units, calendar or fill value of its time variable",
         ) from error
     return xr.DataArray(decoded, name=clock.name)
+
+
+def _to_middle_s(time: xr.DataArray, dataset: xr.Dataset) -> xr.DataArray:
+    """By the time's bounds, as CDIP gives them. Its times are the samples' starts."""
+    clock = dataset[time.name]
+    bounds = dataset.get(_attribute(clock, "bounds"))
+    if bounds is None or bounds.dims[:-1] != clock.dims:
+        return xr.DataArray(0.0)
+    unit = _attribute(clock, "units").split()[0].lower()
+    offsets = _load(bounds).to_numpy().mean(axis=-1) - clock.to_numpy()
+    seconds = offsets * pd.Timedelta(1, unit).total_seconds()
+    return xr.DataArray(np.where(np.abs(seconds) < 86_400, seconds, 0), dims=clock.dims)
 
 
 def _station_names(dataset: xr.Dataset, source: xr.DataArray) -> list[xr.DataArray]:

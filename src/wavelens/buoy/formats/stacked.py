@@ -21,7 +21,7 @@ def unstack(table: Table, settings: BuoySettings) -> Table:
     units = table.column("unit")
     named = sorted(
         (
-            (understand(name, "" if units is None else units[row], settings.height_column), name)
+            (understand(name, "" if units is None else units[row], settings.chosen), name)
             for row, name in variables.drop_duplicates().items()
         ),
         key=lambda pair: pair[0].rank,
@@ -37,11 +37,16 @@ def unstack(table: Table, settings: BuoySettings) -> Table:
     keys = [at for name in ("time", "date", "station") for at in table.positions(name)]
     occasion = table.cells.groupby(keys).ngroup()
     columns: list[pd.Series] = []
+    headings, flags = list(table.headings), table.column("flag")
     for heading, name in best.values():
         own = (variables == name) & ~table.ragged
-        by_occasion = values[own].groupby(occasion[own]).last()
-        column = values if heading.quantity == "hs" else occasion.map(by_occasion).fillna("")
-        columns.append(column[heights.cells.index].astype("str"))
+        parts = [(heading, values)]
+        if flags is not None:
+            parts.append((understand(f"{heading.key}_qc"), flags))
+        for part, cells in parts:
+            by_occasion = cells[own].groupby(occasion[own]).last()
+            column = cells if heading.quantity == "hs" else occasion.map(by_occasion).fillna("")
+            columns.append(column[heights.cells.index].astype("str"))
+            headings.append(part)
     added = pd.DataFrame(dict(enumerate(columns, start=len(table.headings))))
-    headings = [*table.headings, *(heading for heading, _ in best.values())]
     return Table(headings, heights.cells.join(added), heights.ragged)

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
+from wavelens.buoy.flags import COMMON_CODES, verdict_of
 from wavelens.buoy.names import Heading
 from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.cells import once_per_value, says_missing, to_numbers
-from wavelens.buoy.text.table import Table
+from wavelens.buoy.text.table import Table, flag_names
 from wavelens.buoy.text.time_columns import read_times
-from wavelens.qartod import PASS
+from wavelens.qartod import FAIL, PASS
 
 _MISSING_CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
+_LONGEST_S = 86_400
 _TRUE = ("true", "yes", "y", "t", "1", "1.0")
 _POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 _COMPASS = {point: 22.5 * step for step, point in enumerate(_POINTS.split())}
@@ -33,8 +34,13 @@ def to_record(
     found = pd.DataFrame({"time": times["utc"]})
     for name, at in sources.items():
         found[name] = _measure(table.cells[at], table.headings[at], settings)
-    if (simulated := table.column("simulated")) is not None:
-        found["simulated"] = simulated.str.lower().isin(_TRUE)
+        if name != "hs" and (flags := _own_flags(table, at)):
+            found[name] = found[name].mask(_verdicts(table.cells[flags[0]], flag_codes) == FAIL)
+    for mark in ("simulated", "modelled"):
+        if (cells := table.column(mark)) is not None:
+            found[mark] = cells.str.lower().isin(_TRUE)
+    if (cells := table.column("middle_s")) is not None:
+        found["middle_s"] = to_numbers(cells).clip(-_LONGEST_S, _LONGEST_S).fillna(0)
     if (own := _own_quality(table)) is not None:
         rows = tidy_rows(found.join(own))
     else:
@@ -87,9 +93,13 @@ def _own_quality(table: Table) -> pd.DataFrame | None:
     return pd.DataFrame({"quality": quality, "reason": reason})
 
 
+def _own_flags(table: Table, measure: int) -> list[int]:
+    names = flag_names(table.headings[measure])
+    return [at for at in table.cells if table.headings[at].key in names]
+
+
 def _provider_verdict(table: Table, height: int, codes: Mapping[float, int]) -> pd.Series | int:
-    twins = [table.headings[height].key + suffix for suffix in FLAG_SUFFIXES]
-    flags = [at for at in table.cells if table.headings[at].key in twins] or table.positions("flag")
+    flags = _own_flags(table, height) or table.positions("flag")
     return _verdicts(table.cells[flags[0]], codes) if flags else PASS
 
 
@@ -119,6 +129,7 @@ def _lost_rows(table: Table, height: int, times: pd.DataFrame) -> ContentError |
         trouble = f"has the height {excerpt(heights[row])}, which is not a number"
     elif pd.isna(times.loc[row, "reading"]):
         trouble = f"has the time {written}, which is not a time like 2024-01-31 06:00"
+        remedy += ", or give their spelling as buoy.time_format, such as %d.%m.%Y %H:%M"
     else:
         trouble = f"has the time {written}, which daylight saving skips or repeats"
         remedy = "If the logger keeps standard time, give --timezone or buoy.timezone as an offset"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wavelens.buoy.flags import FLAG_SUFFIXES
 from wavelens.buoy.names import Heading
+from wavelens.buoy.record import MEASURES
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,12 @@ class Table:
         return replace(self, cells=self.cells[rows], ragged=self.ragged[rows])
 
 
+def flag_names(heading: Heading) -> set[str]:
+    """The keys that the column of a measure's own flags may have."""
+    return {name for part in FLAG_SUFFIXES for name in (heading.key + part, part + heading.key)}
+
+
 def useful_positions(headings: Sequence[Heading]) -> list[int]:
-    """The columns that mean something, and the flags on heights."""
-    flags = {h.key + suffix for h in headings if h.quantity == "hs" for suffix in FLAG_SUFFIXES}
+    """The columns that mean something, and the flags on measures."""
+    flags = {name for each in headings if each.quantity in MEASURES for name in flag_names(each)}
     return [at for at, heading in enumerate(headings) if heading.quantity or heading.key in flags]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from wavelens.buoy.names import Heading
+from wavelens.buoy.names import CHOSEN_BY_USER, Heading
 from wavelens.buoy.settings import BuoySettings, fixed_zone
 from wavelens.buoy.text.cells import once_per_value
 from wavelens.buoy.text.table import Table
-from wavelens.buoy.text.times import parse_dates_and_clocks, parse_stamps, to_utc
+from wavelens.buoy.text.times import parse_dates_and_clocks, parse_spelt, parse_stamps, to_utc
 
 _DATE_PARTS = ("year", "month", "day")
 _CLOCK_PARTS = ("hour", "minute", "second")
@@ -25,7 +25,11 @@ def read_times(table: Table, settings: BuoySettings) -> pd.DataFrame:
     """Each row's time: `written` in the file, as a clock's `reading`, and in `utc`."""
     dates, clocks = _time_positions(table)
     cells = table.cells[[*dates, *clocks]].mask(table.ragged, "", axis="index")
-    if clocks:
+    if settings.time_format:
+        first, *rest = (cells[at] for at in cells)
+        written = first.str.cat(rest, sep=" ") if rest else first
+        readings, offsets = parse_spelt(written, settings.time_format)
+    elif clocks:
         date, clock = _date_text(cells[dates]), _clock_text(cells[clocks])
         written = date + " " + clock
         readings, offsets = parse_dates_and_clocks(date, clock, settings.date_order)
@@ -47,6 +51,9 @@ def _time_positions(table: Table) -> tuple[list[int], list[int]]:
     def holds(positions: list[int], pattern: str) -> bool:
         return any(table.cells[at].head(100).str.contains(pattern).any() for at in positions)
 
+    chosen = [at for name in ("date", "time") for at in table.positions(name)]
+    if chosen := [at for at in chosen if table.headings[at].rank == CHOSEN_BY_USER]:
+        return chosen[:1], chosen[1:]
     time, date = best("time"), best("date")
     if holds(time, _HOLDS_DATE):
         return time, []

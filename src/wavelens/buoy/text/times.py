@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from wavelens.buoy.record import ContentError, excerpt
 from wavelens.buoy.settings import DateOrder, fixed_zone
 from wavelens.buoy.text.cells import once_per_value, to_numbers
-from wavelens.buoy.text.dates import parse_dates
+from wavelens.buoy.text.dates import parse_dates, plausible
 
 _ODD_SPACES = "[\n\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _STAMP = r"^(?P<date>.*?)(?:[Tt_ ,]+(?P<clock>[0-9]{1,2}[:h][0-9]{2}.*))?$"
@@ -19,12 +19,15 @@ _CLOCK = (
     r"(?P<zone>[a-z]{0,5} ?(?:[+-][0-9:]{1,5})?)$"
 )
 _COMPACT = r"^((?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])[0-3][0-9])[Tt_ ]?([0-2][0-9])"
+_SPACED = r"^[0-9]{4}(?: +[0-9]{2}){3,5}$"
 _SPREADSHEET_DAY_OF_1970 = 25_569
 
 
 def parse_stamps(cells: pd.Series, order: DateOrder | None) -> tuple[pd.Series, pd.Series]:
     """Clock readings (NaT where unreadable), and each one's offset from UTC (NaT where unsaid)."""
     sample = cells[cells != ""].head(100)
+    if sample.str.match(_SPACED).mean() > 0.9:
+        cells, sample = cells.str.replace(" ", ""), sample.str.replace(" ", "")
     if sample.str.match(_COMPACT).mean() > 0.9:
         cells = _punctuate(cells)
     elif to_numbers(sample).notna().mean() > 0.5:
@@ -38,6 +41,13 @@ def parse_stamps(cells: pd.Series, order: DateOrder | None) -> tuple[pd.Series, 
         )
     # Spreadsheets leave the clock off at midnight.
     return parse_dates_and_clocks(date, clock.mask(clock == "", "00:00"), order)
+
+
+def parse_spelt(cells: pd.Series, spelling: str) -> tuple[pd.Series, pd.Series]:
+    """As `parse_stamps`, by the user's own format."""
+    zoned = "%z" in spelling.lower()
+    times = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
+    return plausible(times), _seconds(pd.Series(0 if zoned else None, cells.index, "float64"))
 
 
 def parse_dates_and_clocks(

@@ -1,7 +1,7 @@
 """CF netCDF in SOMaR's layouts: `radar_cartesian`, the native one, and regular polar scans."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from wavelens.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.files import replacing
-from wavelens.radar.formats.source import MAX_SAMPLES, MAX_ZONE_SAMPLES, Source, Station, check_size
+from wavelens.radar.formats.source import MAX_SAMPLES, Source, Station, check_size
 from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 
 Variable = Any
@@ -23,6 +23,7 @@ METRES = {"m": 1, "meter": 1, "metre": 1, "km": 1e3, "kilometer": 1e3, "kilometr
 DEGREES = {"degree": 1, "deg": 1, "rad": 180 / np.pi, "radian": 180 / np.pi}
 SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1.0, "sec": 1, "s": 1}
 SECONDS |= {"ms": 1e-3, "millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
+LARGEST_ZONE_SAMPLES = 2**25  # 128 frames of 512 x 512 cells
 FIX_COORDINATES = "Write its coordinates as docs/radar.md describes"
 
 
@@ -42,7 +43,7 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
             raise BadFileError(path, cause, FIX_COORDINATES)
         order = [data.dimensions.index(axes[role]) for role in roles]
         shape = tuple(data.shape[axis] for axis in order)
-        check_size(path, shape, MAX_SAMPLES if polar else MAX_ZONE_SAMPLES)
+        check_size(path, shape, MAX_SAMPLES)
         if file.data_model.startswith("NETCDF3"):
             _check_whole(path, file)
 
@@ -51,24 +52,59 @@ def read(source: Source, station: Station) -> Iterator[ImageSequence]:
         row_values, row_order = _even_axis(path, rows, DEGREES if polar else METRES)
         column_values, column_order = _even_axis(path, columns, METRES)
 
-        def load() -> Array:
-            return _values(data).transpose(order)[frame_order][:, row_order, column_order]
+        start += np.timedelta64(round(1000 * _correction(file, "time_correction")), "ms")
+        range_correction_m = _correction(file, "range_correction")
+
+        def load(rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+            parts = [
+                slice(None),
+                _within(rows, row_order, shape[1]),
+                _within(columns, column_order, shape[2]),
+            ]
+            values = _values(data, tuple(parts[order.index(axis)] for axis in range(3)))
+            return values.transpose(order)[frame_order][:, row_order, column_order]
 
         marks = {"simulated": _flag(file, "simulated"), "moving": _flag(file, "platform_is_mobile")}
         if not polar:
             zone = re.search(r"\d+", str(getattr(file, "zone", "")))
             number = int(zone[0]) if zone else UNNUMBERED
-            yield ImageSequence(start, seconds, row_values, column_values, load, number, **marks)
+            images = ImageSequence(start, seconds, row_values, column_values, load, number, **marks)
+            y_bearing_deg = _y_bearing_deg(file) + station.radar.bearing_offset_deg
+            yield from _zones(path, images, load, y_bearing_deg, range_correction_m, station)
             return
 
         from wavelens.radar.polar import PolarGrid, zones_of_scans  # scipy.sparse is slow to load
 
         grid = PolarGrid(
             *_spacing(row_values + _bearing_offset_deg(file)),
-            *_spacing(column_values),
+            *_spacing(column_values + range_correction_m),
             station.site.antenna_height_m or 0,
         )
         yield from zones_of_scans(load, grid, station.radar, start, seconds, **marks)
+
+
+def _zones(
+    path: Path,
+    images: ImageSequence,
+    window: Callable[[slice, slice], Array],
+    y_bearing_deg: float,
+    range_correction_m: float,
+    station: Station,
+) -> list[ImageSequence]:
+    """A Cartesian file is one zone, unless it lies around the antenna or is far too large."""
+    grid = images.grid
+    too_large = len(images.seconds) * grid.ny * grid.nx > LARGEST_ZONE_SAMPLES
+    whole = too_large or (grid.holds_antenna and images.zone == UNNUMBERED)
+    if not (whole or y_bearing_deg or range_correction_m):
+        return [images]
+    from wavelens.radar.footprint import Footprint  # scipy.ndimage is slow to load
+
+    footprint = Footprint(images, window, y_bearing_deg, range_correction_m)
+    zones = list(footprint.zones(station.radar)) if whole else []
+    if too_large and not zones:
+        cause = f"its {grid} are too many for one zone, and none of radar.zones lies within it"
+        raise BadFileError(path, cause, "Set radar.zones in params.yaml")
+    return zones or [footprint.upright()]
 
 
 def write(
@@ -114,12 +150,20 @@ def _check_whole(path: Path, file: netCDF4.Dataset) -> None:
         raise EOFError("it ends early")
 
 
-def _values(variable: Variable) -> Array:
+def _within(wanted: slice, order: slice, count: int) -> slice:
+    """Where a part of an axis in increasing order lies in the file."""
+    first, end, _ = wanted.indices(count)
+    return slice(first, end) if order.step == 1 else slice(count - end, count - first)
+
+
+def _values(variable: Variable, part: Any = ...) -> Array:
     """Unpacked, with NaN for fill values. In plain bytes, 255 is a bright echo and not a hole."""
     declares_holes = not {"_FillValue", "missing_value"}.isdisjoint(variable.ncattrs())
     variable.set_auto_mask(declares_holes or (variable.ndim > 1 and variable.dtype.itemsize > 1))
     variable.set_always_mask(False)
-    values = variable[...]
+    values = variable[part]
+    if variable.ndim > 1 and values.dtype == np.float64:
+        values = values.astype(np.float32)
     if np.ma.isMaskedArray(values):
         values = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
     return np.asarray(values)
@@ -173,12 +217,27 @@ def _spacing(axis: Array) -> tuple[float, float, int]:
     return float(axis[0]), float(axis[-1] - axis[0]) / (len(axis) - 1), len(axis)
 
 
+def _stated(file: netCDF4.Dataset, name: str) -> Array:
+    """A variable in any group, or an attribute; 0 where there is neither."""
+    holder = next(
+        (group for group in (file, *file.groups.values()) if name in group.variables), None
+    )
+    return np.asarray(
+        _values(holder[name]) if holder is not None else getattr(file, name, 0), float
+    )
+
+
+def _correction(file: netCDF4.Dataset, name: str) -> float:
+    """What is to be added to the file's ranges, in metres, or to its times, in seconds."""
+    stated = _stated(file, name)
+    return float(np.nanmean(stated)) if np.isfinite(stated).any() else 0.0
+
+
 def _bearing_offset_deg(file: netCDF4.Dataset) -> float:
-    """True bearing = azimuth + azimuth_correction + heading, a missing term being 0."""
-    groups = [file, *file.groups.values()]
-    offset = 0.0
-    for name in ("azimuth_correction", "heading"):
-        holder = next((group for group in groups if name in group.variables), None)
-        angles = np.radians(_values(holder[name]) if holder is not None else getattr(file, name, 0))
-        offset += np.angle(np.nansum(np.exp(1j * angles)), deg=True)
-    return float(offset)
+    """True bearing = azimuth + azimuth_correction + heading."""
+    terms = (np.radians(_stated(file, name)) for name in ("azimuth_correction", "heading"))
+    return float(sum(np.angle(np.nansum(np.exp(1j * angles)), deg=True) for angles in terms))
+
+
+def _y_bearing_deg(file: netCDF4.Dataset) -> float:
+    return float(getattr(file.variables.get("crs"), "azimuth_of_y_axis", 0))

@@ -20,7 +20,7 @@ WIDEST_SCALE = 1.7  # feet are 3.3 times metres; a storm beyond training reads u
 WIDEST_SCALE_OF_FEW = 2.3  # for a label or two, as an hourly download brings
 CHANGING_SEA = 0.2  # the spread of log height, above which a batch must follow the radar
 LOWEST_CORRELATION = 0.4
-LAGS_H = [hours for hours in range(-14, 15) if abs(hours) > 1]
+LAGS_H = [hours for hours in range(-14, 15) if hours]
 LAG_EVIDENCE = 10.0  # twice the log likelihood ratio; chance rarely gives the best of the lags 10
 
 
@@ -49,14 +49,7 @@ def objection(
     `witnesses` has a column of log heights for each, by the recordings' times. Those named in
     `scaled` are in metres; the others only rise and fall with the sea.
     """
-
-    def labels(shift_h: int = 0) -> pd.Series:
-        label_times = batch.time.to_numpy("M8[ms]") - np.timedelta64(shift_h, "h")
-        times = witnesses.index.to_numpy("M8[ms]")
-        hs = match_labels(times, label_times, batch.hs.to_numpy(), settings)
-        return pd.Series(np.log(hs), witnesses.index)
-
-    buoy = labels().dropna()
+    buoy = _log_labels(batch, witnesses.index, settings).dropna()
     seen = witnesses.loc[buoy.index]
     if len(buoy) and scaled:
         excess = min(((buoy - seen[name]).median() for name in scaled), key=abs)
@@ -67,15 +60,38 @@ def objection(
 
     correlations = seen.corrwith(buoy)
     best = witnesses["champion" if "champion" in witnesses else "signal"]
-    evidence = {hours: _lag_evidence(best, buoy, labels(hours)) for hours in LAGS_H}
-    lag_h = max(evidence, key=evidence.__getitem__)
-    if evidence[lag_h] > LAG_EVIDENCE:
-        ahead = "ahead of" if lag_h > 0 else "behind"
-        return f"its clock seems {abs(lag_h)} hours {ahead} the radar's: another time zone?"
+    if lag_h := best_lag_h(batch, best, settings):
+        return f"{describe_lag(lag_h)}: another time zone?"
     changing = max(buoy.std(), seen[list(scaled)].std().min() if scaled else 0) > CHANGING_SEA
     if changing and correlations.max() < LOWEST_CORRELATION:
         return f"its heights do not follow the radar's (correlation {correlations.max():.2f})"
     return None
+
+
+def best_lag_h(batch: pd.DataFrame, witness: pd.Series, settings: MatchSettings) -> int:
+    """By how many hours the labels' clock is clearly ahead of the radar's; or 0."""
+    given = _log_labels(batch, witness.index, settings)
+    evidence = {
+        hours: _lag_evidence(witness, given, _log_labels(batch, witness.index, settings, hours))
+        for hours in LAGS_H
+    }
+    lag_h = max(evidence, key=evidence.__getitem__)
+    return lag_h if evidence[lag_h] > LAG_EVIDENCE else 0
+
+
+def describe_lag(hours: int) -> str:
+    ahead = "ahead of" if hours > 0 else "behind"
+    return (
+        f"its clock seems {abs(hours)} {'hour' if abs(hours) == 1 else 'hours'} {ahead} the radar's"
+    )
+
+
+def _log_labels(
+    batch: pd.DataFrame, times: pd.DatetimeIndex, settings: MatchSettings, shift_h: int = 0
+) -> pd.Series:
+    label_times = batch.time.to_numpy("M8[ms]") - np.timedelta64(shift_h, "h")
+    hs = match_labels(times.to_numpy("M8[ms]"), label_times, batch.hs.to_numpy(), settings)
+    return pd.Series(np.log(hs), times)
 
 
 def _lag_evidence(witness: pd.Series, buoy: pd.Series, shifted: pd.Series) -> float:

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from wavelens.buoy.matching import MatchSettings
+from wavelens.pipeline.screening import objection
 from wavelens.radar.simulator.climate import sea_states
-from wavelens.unattended.screening import objection
 
 TIMES = pd.date_range("2024-01-01", periods=700, freq="30min", tz="UTC")
 
