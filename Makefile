@@ -25,9 +25,10 @@ servers:
 	micromamba create --quiet --yes --prefix "$(SERVERS)" --channel conda-forge \
 		postgresql=18 seaweedfs=4.18 docker-compose=5
 
-# The built-in model, from a seed. An interrupted run carries on from build/models.
+# The built-in models, from a seed. An interrupted run carries on from build/models.
 models: $(VENV)/.installed
 	$(BIN)/python -m wavelens.wave_height.pretraining
+	$(BIN)/python -m wavelens.internal_waves.pretraining
 
 benchmarks: $(VENV)/.installed
 	$(BIN)/python -m benchmarks

@@ -88,7 +88,7 @@ wave_height:
 
 internal_waves:
   preset: default  # or paper
-  start_from: null  # a model to fine-tune, such as models:/internal-waves/1
+  start_from: null  # instead of the built-in model, such as models:/internal-waves/1
   width: null
   depths: null
   heads: null
@@ -101,12 +101,11 @@ internal_waves:
   fas: null
   ssm_la: null
   pixel_size_m: null
-  coarse_factor: null
   crop_px: null
   crops_per_epoch: null
   wave_crop_share: null
-  look_alike_share: null
-  repeat_share: null
+  simulated_share: null
+  fine_tuning_rate: null
   skeleton_weight: null
   muon: null
   epochs: null
@@ -142,8 +141,8 @@ tune:
       points, heads, width, blocks: [[32, 2, 32, 1], [256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
   internal_waves:
     cpu:
-      width: [12, 16, 24]
-      depths: [[0, 1, 1, 0], [0, 2, 2, 0], [1, 1, 2, 1]]
+      fine_tuning_rate: [0.01, 0.04, 0.15]
+      simulated_share: [0.1, 0.3, 0.5]
     gpu:
       width: [16, 32, 64]
       depths: [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]

@@ -18,7 +18,8 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.timing import compare, side_by_side
 from wavelens.internal_waves import settings as scenes
-from wavelens.internal_waves.network import build_network, for_inference, segmentation_loss
+from wavelens.internal_waves.network import build_network, for_inference
+from wavelens.internal_waves.objective import segmentation_loss
 from wavelens.radar.extraction import extract, extract_points
 from wavelens.radar.formats.source import Station
 from wavelens.radar.gpu import batched_points
@@ -26,6 +27,7 @@ from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
 from wavelens.training import devices, loop
+from wavelens.training.replay import WARM_UP_STEPS
 from wavelens.wave_height.estimators.plain_spt import PlainObjective, joined
 from wavelens.wave_height.records import Labelled
 from wavelens.wave_height.settings import PRESETS
@@ -141,7 +143,7 @@ class Crops:
     skeleton_weight: float
 
     def loss(self, network, batch):
-        return segmentation_loss(network(batch[0]), batch[1], self.skeleton_weight)
+        return segmentation_loss(network(batch[0]).float(), batch[1], self.skeleton_weight)
 
 
 def smla(preset: str) -> None:
@@ -163,6 +165,8 @@ def smla(preset: str) -> None:
 
     total = torch.zeros((), device=DEVICE)
     step = loop.stepper(network, objective, loop.adamw(network, settings), settings, total)
+    for _ in range(WARM_UP_STEPS + 1):
+        step(*batch)
     seconds = side_by_side(finished(plain_step), finished(lambda: step(*batch)))
     compare(f"SMLA, {preset} preset: a step of {count}", *seconds)
 

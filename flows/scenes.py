@@ -33,10 +33,9 @@ def update_shards(project: Project, pixel_size_m: float) -> tuple[pd.DataFrame, 
 @step
 def save_examples(project: Project, scenes: pd.DataFrame, data: DataSettings) -> None:
     data.require_one_origin(scenes.simulated, "data/raw/sar")
-    if not scenes.wave_share[scenes.split == "train"].any():
+    if scenes.empty:
         raise TooLittleDataError(
-            f"Too little usable data: of {len(scenes)} labelled scenes, none for training "
-            "holds a wave. Add more, or run `wavelens check` to see what was left out."
+            "Too little usable data: no scene passed its checks. `wavelens check` says why."
         )
     checked(SCENES, scenes).to_parquet(project.table(InternalWaves.name))
     sides = scenes.groupby("split").wave_share.agg(scenes="size", wave_share="mean")

@@ -69,7 +69,7 @@ def sar(
     inbox: Inbox = False,
 ) -> None:
     """SAR scenes with masks of their internal waves."""
-    from wavelens.sar.simulator import simulate_scenes
+    from wavelens.sar.simulator.files import simulate_scenes
 
     project = Project.require()
     folder = (project.inbox if inbox else project.raw) / "sar"

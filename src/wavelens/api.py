@@ -130,11 +130,17 @@ class Workspace:
         *,
         pixel_size_m: float | None = None,
     ) -> "pd.DataFrame":
-        """Write each SAR scene's mask, probability, crests and overlay. Returns a row for each."""
+        """Write each SAR scene's mask, probability, crests and overlay. Returns a row for each.
+
+        With no champion, the built-in model is used.
+        """
         from wavelens.internal_waves.segment import segment
         from wavelens.sar.scene import list_scenes
 
-        found, detector = list_scenes(_paths(scenes)), self._model("internal_waves", model)
+        found, detector = (
+            list_scenes(_paths(scenes)),
+            self._model_or_builtin("internal_waves", model),
+        )
         summary, faults = segment(found, detector, Path(out).expanduser(), pixel_size_m)
         self._report(faults, len(summary), "scenes")
         return summary
@@ -166,16 +172,18 @@ class Workspace:
             return find_model(self.project, task, None if model is None else str(model))
         return model
 
+    def _model_or_builtin(self, task: str, model: StoredModel | Place | None) -> StoredModel:
+        try:
+            return self._model(task, model)
+        except NoChampionError:
+            return self._model(task, BUILTIN)
+
     def _predictor(self, model: StoredModel | Place | None) -> "Predictor":
         from wavelens.wave_height.builtin import Builtin
         from wavelens.wave_height.predict import Predictor
         from wavelens.wave_height.uncalibrated import NO_ANTENNA_HEIGHT
 
-        try:
-            stored = self._model("wave_height", model)
-        except NoChampionError:
-            stored = self._model("wave_height", BUILTIN)
-        params = self.params
+        stored, params = self._model_or_builtin("wave_height", model), self.params
         if stored.card.get(BUILTIN) and stored.card["task"] == "wave_height":
             if params.site.antenna_height_m is None:
                 self._notify(f"There is {NO_ANTENNA_HEIGHT}. Until then hs is left empty.")

@@ -35,10 +35,11 @@ ADDITIONS: dict[str, dict[str, list[Any]]] = {
         ]
     },
 }
+RETIRED = ("coarse_factor", "look_alike_share", "repeat_share")  # settings of internal_waves
 
 
 def migrate(root: Path) -> None:
-    """It only adds, so it can be run again after an interruption."""
+    """It can be run again after an interruption."""
     with edited(root / "dvc.yaml") as pipeline:
         for name, stage in pipeline.get("stages", {}).items():
             for key, entries in ADDITIONS.get(name, {}).items():
@@ -49,6 +50,8 @@ def migrate(root: Path) -> None:
     with edited(root / "params.yaml") as params:
         if "linear_law" in (section := params.get("wave_height") or {}):
             section["calibrated"] = section.pop("linear_law")
+        for name in RETIRED:
+            (params.get("internal_waves") or {}).pop(name, None)
         for name, defaults in _yaml().load(TEMPLATE / "params.yaml").items():
             if params.get(name) is None:
                 params[name] = defaults

@@ -86,6 +86,7 @@ SCENES = pa.DataFrameSchema(
     {
         "scene": pa.Column(str, unique=True),
         "digest": pa.Column(str),
+        "acquisition": pa.Column(str),
         "wave_share": pa.Column(float, pa.Check.in_range(0, 1)),
         "split": _SPLIT,
         "simulated": pa.Column(bool),

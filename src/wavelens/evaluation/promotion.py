@@ -9,6 +9,7 @@ from wavelens.arrays import Array
 from wavelens.evaluation.settings import PromotionSettings
 
 RESAMPLES = 2000
+ROUNDING = 1e-4  # by which the same weights may differ between devices
 PROMOTED = "Promoted"
 
 
@@ -36,6 +37,7 @@ class Scores:
     simulated: bool
     classical: Measure | None = None  # the same error, of a method that it must merely beat
     unable: str = ""  # why the model cannot take the data at all
+    builtin: "Scores | None" = None  # the built-in model's, which it must be no worse than
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,14 @@ def decide(challenger: Scores, champion: Scores | None, settings: PromotionSetti
         against_floor += f" and {classical.value():.3f} for {classical.name}"
         if not error.value() < classical.value():
             return Decision(False, [f"{against_floor}, which is no better"])
+    if builtin := challenger.builtin:
+        against_floor += f" and {builtin.error.value():.3f} for the built-in model"
+        if error.value() > builtin.error.value() + ROUNDING:
+            return Decision(False, [f"{against_floor}, which is better"])
+        own, theirs = challenger.guarded.value(), builtin.guarded.value()
+        if own > theirs * (1 + settings.guarded_margin) + ROUNDING:
+            cause = f"{challenger.guarded.name} {own:.3g} against the built-in model's {theirs:.3g}"
+            return Decision(False, [cause])
     if champion is None:
         return Decision(True, [against_floor])
     if challenger.simulated and not champion.simulated:

@@ -1,6 +1,5 @@
 """Labelled scenes: pairing images with masks, checking them, and splitting them."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,34 +15,33 @@ from wavelens.arrays import Flags, Floats
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault, split_faults
 from wavelens.files import list_files, replacing
+from wavelens.internal_waves.splits import split, traits_of
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
-from wavelens.sar.contrast import local_contrast
+from wavelens.sar.land import sea_contrast
 from wavelens.sar.masks import read_mask
 from wavelens.sar.scene import SIDE_FILES, Scene, read_scene, scene_name, scenes_in
 
 COLUMNS = {
-    **dict.fromkeys(("scene", "image", "mask", "digest", "split"), "str"),
+    **dict.fromkeys(("scene", "image", "mask", "digest", "acquisition", "split"), "str"),
     "simulated": "bool",
     "wave_share": "float64",
 }
-TEST_SHARE = 0.15
-VALIDATION_SHARE = 0.1
+NO_WAVES = "no_waves"  # the folder of scenes that need no mask
 
 
 @dataclass(frozen=True)
 class Example:
     name: str
-    contrast: Floats  # NaN where there is no data
+    acquisition: str
+    contrast: Floats  # NaN where no sea was seen
     waves: Flags
+    unlabelled: Flags | None = None
 
-
-def split_of(scene: str) -> str:
-    """Decided by the name alone, so that a scene never changes side as others arrive."""
-    draw = int.from_bytes(hashlib.sha256(scene.encode(errors="replace")).digest()[:4]) / 2**32
-    if draw < TEST_SHARE:
-        return "test"
-    return "validation" if draw < TEST_SHARE + VALIDATION_SHARE else "train"
+    @property
+    def judged(self) -> Flags:
+        seen = np.isfinite(self.contrast)
+        return seen if self.unlabelled is None else seen & ~self.unlabelled
 
 
 @dataclass(frozen=True)
@@ -66,30 +64,39 @@ class SceneStore:
     ) -> tuple[pd.DataFrame, list[Fault]]:
         """A row for each usable pair, and a fault for each of the rest."""
         images, masks = files_by_scene(self.raw / "images"), files_by_scene(self.raw / "masks")
-        pairs, faults = [], []
+        pairs: list[tuple[Path, Path | None, str]] = []
+        faults = []
         for name in sorted(images.keys() | masks.keys()):
             if len(images[name]) == len(masks[name]) == 1:
                 paths = [*images[name], *masks[name]]
                 pairs.append((paths[0], paths[1], cache.digest(_with_side_files(paths))))
             else:
                 faults.append(_pairing_fault(images[name], masks[name]))
+        for name, paths in files_by_scene(self.raw / NO_WAVES).items():
+            if len(twins := [*paths, *images[name]]) > 1:
+                faults.append(_pairing_fault(twins, twins))
+            else:
+                pairs.append((paths[0], None, cache.digest(_with_side_files(paths))))
         read = partial(self._row, pixel_size_m, keep)
         rows, unreadable = split_faults(parallel_map(read, pairs, "Checking scenes"))
-        return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS), faults + unreadable
+        scenes = pd.DataFrame(rows)
+        scenes = scenes.join(split(scenes)) if rows else scenes
+        return scenes.reindex(columns=list(COLUMNS)).astype(COLUMNS), faults + unreadable
 
     def examples(self, scenes: pd.DataFrame, pixel_size_m: float) -> Iterator[Example]:
         """The rows of an index, one at a time. A model of other pixels needs the raw files."""
         for row in track(scenes.itertuples(), "Reading scenes", len(scenes)):
             shard = self._shard(row.digest, pixel_size_m)
-            paths = self.raw / row.image, self.raw / row.mask
+            paths = self.raw / row.image, self.raw / row.mask if row.mask else None
             arrays = np.load(shard) if shard.exists() else _prepared(*paths, pixel_size_m)
-            yield Example(row.scene, arrays["contrast"].astype(np.float32), arrays["waves"])
+            contrast = arrays["contrast"].astype(np.float32)
+            yield Example(row.scene, row.acquisition, contrast, arrays["waves"])
 
     def _shard(self, digest: str, pixel_size_m: float) -> Path:
         return self.shards / f"{fingerprint(digest, pixel_size_m, __version__)}.npz"
 
     def _row(
-        self, pixel_size_m: float, keep: bool, pair: tuple[Path, Path, str]
+        self, pixel_size_m: float, keep: bool, pair: tuple[Path, Path | None, str]
     ) -> dict[str, Any] | Fault:
         image, mask, digest = pair
         shard = self._shard(digest, pixel_size_m)
@@ -103,18 +110,22 @@ class SceneStore:
         return {
             "scene": scene_name(image),
             "image": image.relative_to(self.raw).as_posix(),
-            "mask": mask.relative_to(self.raw).as_posix(),
+            "mask": mask.relative_to(self.raw).as_posix() if mask else "",
             "digest": digest,
-            "split": split_of(scene_name(image)),
             "simulated": arrays["simulated"].item(),
             "wave_share": arrays["wave_share"].item(),
+            "day": arrays["day"].item(),
+            "thumbnail": arrays["thumbnail"],
+            "corners": arrays["corners"],
         }
 
 
-def _prepared(image: Path, mask: Path, pixel_size_m: float) -> dict[str, Any]:
+def _prepared(image: Path, mask: Path | None, pixel_size_m: float) -> dict[str, Any]:
     scene, waves = read_pair(image, mask, pixel_size_m)
-    return {
-        "contrast": local_contrast(scene.pixels, scene.eight_bit).astype(np.float16),
+    contrast = sea_contrast(scene)
+    waves &= np.isfinite(contrast)
+    return traits_of(scene, contrast) | {
+        "contrast": contrast.astype(np.float16),
         "waves": waves,
         "wave_share": waves.mean(),
         "simulated": np.bool(scene.simulated),
@@ -137,7 +148,7 @@ def files_by_scene(folder: Path) -> defaultdict[str, list[Path]]:
 
 def _pairing_fault(images: list[Path], masks: list[Path]) -> Fault:
     if not masks:
-        remedy = "Add one of the same stem to masks/, all black if the scene holds no wave"
+        remedy = f"Add one of the same stem to masks/, or move it to {NO_WAVES}/ if it holds none"
         return Fault(str(images[0]), "it has no mask", remedy)
     if not images:
         return Fault(str(masks[0]), "it has no image", "Add one of the same stem to images/")
@@ -145,9 +156,9 @@ def _pairing_fault(images: list[Path], masks: list[Path]) -> Fault:
     return Fault(str(first), f"{second.name} has the same stem", "Remove or rename one of them")
 
 
-def read_pair(image: Path, mask: Path, pixel_size_m: float) -> tuple[Scene, Flags]:
+def read_pair(image: Path, mask: Path | None, pixel_size_m: float) -> tuple[Scene, Flags]:
     scene = read_scene(image, pixel_size_m)
     valid = np.isfinite(scene.pixels)
     if not valid.any() or np.nanmin(scene.pixels) == np.nanmax(scene.pixels):
         raise BadFileError(image, "it is blank or all no-data", "Remove it, or export it again")
-    return scene, read_mask(mask, scene) & valid
+    return scene, read_mask(mask, scene) & valid if mask else np.zeros_like(valid)

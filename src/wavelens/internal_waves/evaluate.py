@@ -1,33 +1,24 @@
 """Scoring a model on labelled scenes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from PIL.Image import Image
 
-from wavelens.arrays import Flags
 from wavelens.evaluation.promotion import Measure, Scores
-from wavelens.internal_waves.dataset import Example, SceneStore
-from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.internal_waves.builtin import load_builtin
+from wavelens.internal_waves.dataset import SceneStore
+from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.pictures import comparison, write_gallery
+from wavelens.internal_waves.splits import side_of
+from wavelens.internal_waves.validation import COUNTS, Examiner
 from wavelens.models.storage import StoredModel
 
 ERROR = "1 - wave IoU"
 GALLERY_COLUMNS = 4
-
-
-def marked_scenes(
-    model: StoredModel, scenes: pd.DataFrame, store: SceneStore
-) -> Iterator[tuple[Example, Flags, Counter[str]]]:
-    """Each row of the index, with the model's mask of it and the counts of its pixels."""
-    detector = Detector.restore(model)
-    for example in store.examples(scenes, detector.pixel_size_m):
-        marked = wave_mask(detector.probability(example.contrast))
-        yield example, marked, count_pixels(marked, example.waves, np.isfinite(example.contrast))
 
 
 def evaluate(
@@ -36,7 +27,10 @@ def evaluate(
     """Scores over all pixels of these rows of the index; and gallery.png, in `figures`."""
     total: Counter[str] = Counter()
     panels: dict[str, list[tuple[float, Image]]] = {"wave_iou": [], "false_alarm_share": []}
-    for example, marked, counts in marked_scenes(model, scenes, store):
+    detector = Detector.restore(model)
+    for example in store.examples(scenes, model.card["pixel_size_m"]):
+        marked = detector.detect(example.contrast).mask
+        counts = count_pixels(marked, example.waves, example.judged)
         total += counts
         if figures is not None:
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"
@@ -61,19 +55,43 @@ def evaluate(
     return scores(total)
 
 
+def unlearnt_tests(model: StoredModel, scenes: pd.DataFrame) -> pd.DataFrame:
+    """The test scenes, but for any that the model has learnt."""
+    tests = scenes[
+        (scenes.split == "test") & ~scenes.digest.isin(model.card.get("learnt_tests", []))
+    ]
+    # Models of format 1 were split by each scene's own name.
+    return tests[tests.scene.map(side_of) == "test"] if model.format_version == 1 else tests
+
+
 def score(model: StoredModel, scenes: pd.DataFrame, store: SceneStore) -> Scores:
-    """For promotion. A scene is a block."""
-    counts = [each for _, _, each in marked_scenes(model, scenes, store)]
-    pixels = pd.DataFrame(counts, scenes.scene, ["tp", "fp", "fn", "false_alarms", "wave_free"])
-    pixels = pixels.fillna(0).astype(float)
+    """For promotion, beside the built-in model: on test scenes, and on cross-validated ones."""
+    examiner = Examiner.of(scenes, store)
+
+    def counts_of(model: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
+        return examiner.counts(Detector.restore(model), rows, model.card["pixel_size_m"])
+
+    out_of_fold = model.card.get("out_of_fold", {})
+    validated = scenes.digest[scenes.digest.isin(out_of_fold)]
+    tests = unlearnt_tests(model, scenes.drop(validated.index))
+    recalled = pd.DataFrame(map(out_of_fold.get, validated), validated.index, COUNTS, float)
+    counts = pd.concat([recalled, counts_of(model, tests)])
+    judged = scenes.loc[counts.index]
+    builtin = _scores(counts_of(load_builtin(), judged), judged, simulated=True)
+    return replace(_scores(counts, judged, model.card["simulated"]), builtin=builtin)
+
+
+def _scores(pixels: pd.DataFrame, scenes: pd.DataFrame, simulated: bool) -> Scores:
+    """An acquisition is a block."""
 
     def measure(name: str, loss: pd.Series, weight: pd.Series) -> Measure:
-        return Measure(name, pd.DataFrame({"block": loss.index, "loss": loss, "weight": weight}))
+        parts = pd.DataFrame({"block": scenes.acquisition, "loss": loss, "weight": weight})
+        return Measure(name, parts.dropna().rename(scenes.scene))
 
     waves, calm = pixels.tp + pixels.fn, pixels[pixels.wave_free > 0]
     return Scores(
         error=measure(ERROR, pixels.fp + pixels.fn, waves + pixels.fp),
         baseline=measure("marking nothing", waves, waves),
         guarded=measure("false alarms", calm.false_alarms, calm.wave_free),
-        simulated=model.card["simulated"],
+        simulated=simulated,
     )

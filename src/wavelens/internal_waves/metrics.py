@@ -11,7 +11,21 @@ from wavelens.arrays import Flags
 CREST_TOLERANCE_PX = 3
 
 
+def count_areas(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
+    marked, truth = marked & valid, truth & valid
+    counts = {
+        "tp": (marked & truth).sum(),
+        "fp": (marked & ~truth).sum(),
+        "fn": (~marked & truth).sum(),
+        "tn": (valid & ~marked & ~truth).sum(),
+    }
+    if not truth.any():
+        counts |= {"wave_free": valid.sum(), "false_alarms": marked.sum()}
+    return Counter({name: int(count) for name, count in counts.items()})
+
+
 def count_pixels(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
+    """The same, and the pixels of the crests' centre lines."""
     marked, truth = marked & valid, truth & valid
     marked_line, true_line = np.argwhere(skeletonize(marked)), np.argwhere(skeletonize(truth))
     distances = (
@@ -19,19 +33,12 @@ def count_pixels(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
         for line, other in ((true_line, marked_line), (marked_line, true_line))
     )
     near_truth, near_marked = (np.isfinite(distance).sum() for distance in distances)
-    counts = {
-        "tp": (marked & truth).sum(),
-        "fp": (marked & ~truth).sum(),
-        "fn": (~marked & truth).sum(),
-        "tn": (valid & ~marked & ~truth).sum(),
-        "line_marked": len(marked_line),
-        "line_true": len(true_line),
-        "line_correct": near_truth,
-        "line_found": near_marked,
-    }
-    if not truth.any():
-        counts |= {"wave_free": valid.sum(), "false_alarms": marked.sum()}
-    return Counter({name: int(count) for name, count in counts.items()})
+    return count_areas(marked, truth, valid) + Counter(
+        line_marked=len(marked_line),
+        line_true=len(true_line),
+        line_correct=int(near_truth),
+        line_found=int(near_marked),
+    )
 
 
 def scores(counts: Counter[str]) -> dict[str, float]:

@@ -2,19 +2,19 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from wavelens.internal_waves.settings import ARCHITECTURE
+from wavelens.internal_waves.settings import ARCHITECTURE, Settings
 from wavelens.models.smla import SMLA
+from wavelens.models.storage import StoredModel
+from wavelens.sar.contrast import SCALING
 from wavelens.training.devices import has_bfloat16
-
-IGNORED, SEA, WAVE, CREST = -1, 0, 1, 2  # a label's values; CREST is a wave's centre line
 
 
 def build_network(settings: dict[str, Any], weights: dict[str, Tensor] | None = None) -> nn.Module:
@@ -23,6 +23,11 @@ def build_network(settings: dict[str, Any], weights: dict[str, Tensor] | None = 
         network.load_state_dict(weights)
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network
+
+
+def stored(network: nn.Module, settings: Settings) -> StoredModel:
+    card = {"settings": asdict(settings), "scaling": SCALING, "pixel_size_m": settings.pixel_size_m}
+    return StoredModel(card, network.state_dict())
 
 
 def for_inference(network: nn.Module) -> Callable[[Tensor], Tensor]:
@@ -41,17 +46,3 @@ def for_inference(network: nn.Module) -> Callable[[Tensor], Tensor]:
         return result
 
     return logits
-
-
-def segmentation_loss(logits: Tensor, label: Tensor, skeleton_weight: float) -> Tensor:
-    """Cross-entropy, Dice over the batch, and the share of the centre lines that is missed.
-
-    Dice ignores a batch with no wave, and counts a thin crest for little: hence the other two.
-    """
-    logits = logits.float()
-    seen, wave, crest = (mask.float() for mask in (label != IGNORED, label >= WAVE, label == CREST))
-    probability = logits.sigmoid() * seen
-    cross_entropy = functional.binary_cross_entropy_with_logits(logits, wave, seen)
-    dice = (2 * (probability * wave).sum() + 1) / (probability.sum() + wave.sum() + 1)
-    missed = ((1 - probability) * crest).sum() / (crest.sum() + 1)
-    return 3 * cross_entropy + 1 - dice + skeleton_weight * missed

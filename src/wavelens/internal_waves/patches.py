@@ -1,4 +1,4 @@
-"""Labelled scenes, cut into patches that fit in memory."""
+"""A project's scenes, cut into patches that fit in memory, and random crops of those."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -7,43 +7,67 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
-from skimage.measure import block_reduce
-from skimage.morphology import skeletonize
 
 from wavelens.arrays import Flags, Floats
+from wavelens.internal_waves.crops import CREST, Crop, simulated_crop, with_packets
 from wavelens.internal_waves.dataset import Example
-from wavelens.internal_waves.network import CREST, IGNORED, SEA, WAVE
 from wavelens.internal_waves.settings import Settings
-from wavelens.sar.contrast import coarsen
 
 PATCH_PX = 512
 MAX_PATCHES = 2048  # 1.7 GB
-WIDEST_PX = 13  # broader bands are left to the coarse pass, where there is one
+# Of the crops of scenes without waves, the share that gets simulated ones.
+DRAWN_ON_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Patch:
-    contrast: NDArray[np.float16]
-    label: NDArray[np.int8]
+    whole: Crop
     crest_pixels: NDArray[np.int16]  # (n, 2)
-    coarse: bool
+    acquisition: str
+    wave_free: bool  # its whole scene is
+
+    def crop(self, rng: np.random.Generator, side: int, on_a_crest: bool = False) -> Crop:
+        last = np.subtract(self.whole.label.shape, side)
+        top, left = rng.integers(last + 1)
+        if on_a_crest:
+            top, left = np.clip(rng.choice(self.crest_pixels) - rng.integers(side, size=2), 0, last)
+        window = np.s_[top : top + side, left : left + side]
+        return Crop(self.whole.contrast[window], self.whole.label[window])
 
 
-def cut_patches(examples: Iterable[Example], count: int, settings: Settings) -> list[Patch]:
-    """Cut `count` scenes into patches at both pixel sizes, keeping no more than fit in memory."""
+def cut_patches(examples: Iterable[Example], count: int, side: int) -> list[Patch]:
+    """Of `count` scenes, keeping no more than fit in memory. None is smaller than `side`."""
     allowance = max(MAX_PATCHES // max(count, 1), 1)
-    factor = settings.coarse_factor
     patches = []
     for example in examples:
         for window in _windows(example.contrast, example.waves, allowance):
-            patches.append(_patch(example.contrast[window], example.waves[window], False, settings))
-        if factor > 1:
-            contrast = coarsen(example.contrast, factor)
-            waves = block_reduce(example.waves, factor) > factor**2 / 2
-            for window in _windows(contrast, waves, math.ceil(allowance / factor**2)):
-                patches.append(_patch(contrast[window], waves[window], True, settings))
+            contrast, waves = example.contrast[window], example.waves[window]
+            padding = [(0, max(side - length, 0)) for length in waves.shape]
+            whole = Crop.of(
+                np.pad(contrast, padding, constant_values=np.nan), np.pad(waves, padding)
+            )
+            crests = np.argwhere(whole.label == CREST).astype(np.int16)
+            patches.append(Patch(whole, crests, example.acquisition, not example.waves.any()))
     return patches
+
+
+def epoch_of_crops(
+    patches: list[Patch], settings: Settings, count: int, epoch: int
+) -> Iterator[Crop]:
+    """The project's own seas, with simulated waves on some that have none, and simulated seas."""
+    rng, side = np.random.default_rng([settings.seed, epoch]), settings.crop_px
+    with_waves = [patch for patch in patches if len(patch.crest_pixels)]
+    for _ in range(count):
+        if rng.random() < settings.simulated_share:
+            yield simulated_crop(rng, side)
+        elif with_waves and rng.random() < settings.wave_crop_share:
+            yield with_waves[rng.integers(len(with_waves))].crop(rng, side, on_a_crest=True)
+        else:
+            patch = patches[rng.integers(len(patches))]
+            drawn_on = (
+                patch.wave_free and settings.simulated_share and rng.random() < DRAWN_ON_SHARE
+            )
+            yield with_packets(rng, patch.crop(rng, side)) if drawn_on else patch.crop(rng, side)
 
 
 def _windows(contrast: Floats, waves: Flags, most: int) -> Iterator[tuple[slice, ...]]:
@@ -57,17 +81,3 @@ def _windows(contrast: Floats, waves: Flags, most: int) -> Iterator[tuple[slice,
     size, shares = min(most, len(windows)), weights / weights.sum()
     for kept in np.random.default_rng(0).choice(len(windows), size, replace=False, p=shares):
         yield windows[kept]
-
-
-def _patch(contrast: Floats, waves: Flags, coarse: bool, settings: Settings) -> Patch:
-    padding = [(0, max(settings.crop_px - length, 0)) for length in waves.shape]
-    contrast, waves = np.pad(contrast, padding, constant_values=np.nan), np.pad(waves, padding)
-    ignored = np.isnan(contrast)
-    if settings.coarse_factor > 1 and not coarse:
-        cores = ndimage.minimum_filter(waves, WIDEST_PX - 2)  # a square spans more on a slant
-        ignored |= waves & ndimage.maximum_filter(cores, WIDEST_PX + 4)
-    label = np.select([ignored, skeletonize(waves & ~ignored), waves], [IGNORED, CREST, WAVE], SEA)
-    crest_pixels = np.argwhere(label == CREST).astype(np.int16)
-    return Patch(
-        np.nan_to_num(contrast).astype(np.float16), label.astype(np.int8), crest_pixels, coarse
-    )

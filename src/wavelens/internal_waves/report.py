@@ -1,5 +1,7 @@
 """Scores of scenes, set out for people."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -49,6 +51,16 @@ def sections(metrics: dict[str, float]) -> list[Section]:
         "those of the background, so marking nothing scores near 1 on them."
     )
     return [Section("Scores", text, tables=tables), Section("Gallery", figure="gallery.png")]
+
+
+def training_section(card: dict[str, Any]) -> Section:
+    share = card.get("moved_share", 1)
+    judges = "Cross-validation" if "out_of_fold" in card else "Validation"
+    if not share:
+        outcome = "found no clear gain that cost no false alarms, so the first weights are kept"
+    else:
+        outcome = f"chose the weights that lie {share:.0%} of the way from the first to the trained"
+    return Section("Training", f"{judges} {outcome}.")
 
 
 def data_section(scenes: pd.DataFrame) -> Section:

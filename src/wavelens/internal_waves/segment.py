@@ -15,13 +15,13 @@ from PIL import Image
 from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError, Fault, WavelensError, split_faults
 from wavelens.files import write_csv
-from wavelens.internal_waves.detector import Detector, wave_mask
+from wavelens.internal_waves.decision import presence
+from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.geojson import crest_features, iso_time
 from wavelens.internal_waves.pictures import write_overlay
 from wavelens.models.storage import StoredModel
 from wavelens.parallel import parallel_map
-from wavelens.sar.contrast import local_contrast
-from wavelens.sar.land import land_mask
+from wavelens.sar.land import sea_contrast
 from wavelens.sar.rasters import write_geotiff
 from wavelens.sar.scene import Scene, read_scene, scene_name
 
@@ -29,6 +29,7 @@ OUTPUTS = {"mask": "tif", "probability": "tif", "overlay": "png", "crests": "geo
 SUMMARY_COLUMNS = (
     *("scene", "time", "georeferenced", "sea_km2", "sea_share", "land_share", "no_data_share"),
     *("wave_share", "packets", "crests", "crest_length_km", "simulated"),
+    "wave_probability",
 )
 
 
@@ -83,33 +84,41 @@ class _Segmenter:
         results: list[dict[str, Any] | Fault] = []
         for done, path in enumerate(namesakes, start=1):
             try:
-                scene = read_scene(path, self.detector.pixel_size_m, self.pixel_size_m)
+                scene = read_scene(path, self.model.card["pixel_size_m"], self.pixel_size_m)
             except BadFileError as error:
                 results.append(error.fault)
                 continue
-            results.append(_segment_scene(scene, self.detector, self.out, scene_name(path)))
+            results.append(
+                _segment_scene(
+                    scene,
+                    self.detector,
+                    self.out,
+                    scene_name(path),
+                    bool(self.model.card.get("simulated")),
+                )
+            )
             cause = f"its outputs would overwrite those of {path}"
             remedy = "Rename it, or give it another output folder"
             return results + [Fault(str(other), cause, remedy) for other in namesakes[done:]]
         return results
 
 
-def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> dict[str, Any]:
+def _segment_scene(
+    scene: Scene, detector: Detector, out: Path, name: str, simulated: bool
+) -> dict[str, Any]:
     no_data_share = float(np.isnan(scene.pixels).mean())
-    if scene.georeference:
-        scene.pixels[land_mask(scene.georeference, scene.pixels.shape, scene.pixel_size_m)] = np.nan
-    contrast = local_contrast(scene.pixels, scene.eight_bit)
-    probability = detector.probability(contrast)
-    mask = wave_mask(probability)
+    contrast = sea_contrast(scene)
+    found = detector.detect(contrast)
+    probability, mask = found.probability, found.mask
     features = crest_features(scene, contrast, probability, mask)
 
     sea = np.isfinite(contrast)
-    _write_rasters(out, name, scene, mask, np.where(sea, probability, np.nan), detector.simulated)
-    write_overlay(output_file(out, name, "overlay"), contrast, mask, simulated=detector.simulated)
+    _write_rasters(out, name, scene, mask, np.where(sea, probability, np.nan), simulated)
+    write_overlay(output_file(out, name, "overlay"), contrast, mask, simulated=simulated)
     collection = {
         "type": "FeatureCollection",
         "coordinates_are": "longitude, latitude" if scene.georeference else "pixels right, down",
-        "simulated": detector.simulated,
+        "simulated": simulated,
         "features": features,
     }
     output_file(out, name, "crests").write_text(json.dumps(collection) + "\n", encoding="utf-8")
@@ -128,7 +137,8 @@ def _segment_scene(scene: Scene, detector: Detector, out: Path, name: str) -> di
         "packets": len({crest["packet"] for crest in crests}),
         "crests": len(crests),
         "crest_length_km": round(sum(crest["length_m"] for crest in crests) / 1000, 1),
-        "simulated": detector.simulated,
+        "simulated": simulated,
+        "wave_probability": round(presence(probability), 4) if sea_px else None,
     }
 
 

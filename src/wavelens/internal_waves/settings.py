@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from wavelens.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 
-DEMO_SCENES = 240  # what the default preset's recipe is made for
+DEMO_SCENES = 120
+FINE_TUNING_CROPS, NEW_NETWORK_CROPS = 192, 1920  # in an epoch
 PIXEL_SIZE_M = 75.0  # ENVISAT's wide swath, as in the paper
 
 # The keywords of `models.smla.SMLA`.
@@ -17,47 +18,48 @@ ARCHITECTURE = (
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Recipe):
-    """The defaults are the compact preset, which trains in minutes on two cores."""
+    """The default network is the built-in model's, which training then starts from."""
 
-    epochs: int = 12
-    batch_size: int = 20
-    learning_rate: float = 6e-3
+    epochs: int = 4
+    batch_size: int = 8
+    learning_rate: float = 3e-3
     weight_decay: float = 0.02
     warmup_share: float = 0.05
     gradient_clip: float = 1.0
+    cuda_graphs: bool = True
     muon: bool = True  # or else AdamW
 
-    width: int = 16  # of the first stage; it doubles at each of the next three, as do the heads
-    depths: tuple[int, ...] = (0, 2, 2, 0)  # SSM-LA blocks in each stage
+    width: int = 24  # of the first stage; it doubles at each of the next three, as do the heads
+    depths: tuple[int, ...] = (0, 2, 3, 1)  # SSM-LA blocks in each stage
     heads: int = 1
-    state: int = 8
+    state: int = 16
     expansion: int = 2
-    aligned_width: int = 16
-    decoder_widths: tuple[int, ...] = (32,)
+    aligned_width: int = 24
+    decoder_widths: tuple[int, ...] = (32, 16)
     dense: bool = True  # full 3 x 3 convolutions, where the paper's size calls for depthwise ones
     skips: bool = True  # fine features reach the decoder directly; not in the paper
     fas: bool = True  # the two switches of the paper's Table 2
     ssm_la: bool = True
 
     pixel_size_m: float = PIXEL_SIZE_M
-    crop_px: int = 96
-    crops_per_epoch: int = 4200
-    coarse_factor: int = 4  # broad bands are sought through pixels this much larger; 1 for never
-    wave_crop_share: float = 0.5  # of crops that are made to hold a wave
-    look_alike_share: float = 0.25  # of crops that get a simulated look-alike laid over them
-    repeat_share: float = 0.05  # of each batch, with the worst false alarms, that is drawn again
+    crop_px: int = 160
+    crops_per_epoch: int | None = None  # None takes more for a new network than for a trained one
+    wave_crop_share: float = 0.5  # of a project's crops, that are made to hold a wave
+    simulated_share: float = 0.3  # of crops, which keep a model from forgetting other seas
     skeleton_weight: float = 0.2
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
+    fine_tuning_rate: float = 0.04  # times learning_rate, for a network that is already trained
+
+    def epoch_crops(self, fine_tuning: bool) -> int:
+        return self.crops_per_epoch or (FINE_TUNING_CROPS if fine_tuning else NEW_NETWORK_CROPS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_positive(self, "width", "heads", "state", "expansion", "aligned_width")
-        require_positive(self, "pixel_size_m", "crops_per_epoch", "coarse_factor")
+        require_positive(self, "pixel_size_m", "fine_tuning_rate")
+        if self.crops_per_epoch is not None:
+            require_positive(self, "crops_per_epoch")
         require_at_least(self, 0, "skeleton_weight")
-        if self.cuda_graphs:
-            raise ValueError(
-                "cuda_graphs must be false: crops are chosen by their losses, on the host"
-            )
         if self.width % 2 or self.width % self.heads:
             raise ValueError("width must be a multiple of 2 and of heads")
         if len(self.depths) != 4 or min(self.depths) < 0:
@@ -67,7 +69,7 @@ class Settings(Recipe):
             raise ValueError("decoder_widths must be one to three even numbers above 0")
         if self.crop_px not in range(64, 513, 32):
             raise ValueError("crop_px must be a multiple of 32, from 64 to 512")
-        for name in ("wave_crop_share", "look_alike_share", "repeat_share"):
+        for name in ("wave_crop_share", "simulated_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1")
 
@@ -92,9 +94,8 @@ PRESETS = {
         aligned_width=192,
         decoder_widths=(64, 32, 16),
         skips=False,
-        coarse_factor=1,
-        repeat_share=0,
-        look_alike_share=0,
+        simulated_share=0,
+        crops_per_epoch=4200,
         crop_px=256,
     ),
 }

@@ -1,73 +1,81 @@
-"""Training SMLA on labelled scenes."""
+"""Training on a project's scenes. Held-out ones decide how far to move from the first model."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor, nn
 
 from wavelens.errors import TooLittleDataError
-from wavelens.internal_waves.crops import CropSampler
+from wavelens.internal_waves.builtin import load_builtin
 from wavelens.internal_waves.dataset import SceneStore
 from wavelens.internal_waves.detector import Detector
-from wavelens.internal_waves.network import IGNORED, SEA, WAVE, build_network, segmentation_loss
-from wavelens.internal_waves.patches import Patch, cut_patches
+from wavelens.internal_waves.network import build_network, stored
+from wavelens.internal_waves.objective import Segmentation
+from wavelens.internal_waves.patches import Patch, cut_patches, epoch_of_crops
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
+from wavelens.internal_waves.validation import Examiner, other_seas, tally, wave_error
 from wavelens.models.storage import StoredModel
-from wavelens.sar.contrast import SCALING
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import UNWATCHED, Epoch, Watch, adamw, fit
-from wavelens.training.muon import Muon
+from wavelens.training.loop import UNWATCHED, Epoch, Watch
 
-VALIDATION_CROPS = 256
+FEWEST_TO_VALIDATE = 3  # acquisitions; with fewer, training cross-validates
+FOLDS = 3
+SHARES = (0.5, 1.0)  # of the way from the first weights to the trained ones
+LEAST_GAIN = 0.01  # of wave IoU; false alarms on 0.1% of the sea count as much
+SPARE_FALSE_ALARMS = 1e-4  # of the sea
+
+Weights = dict[str, Tensor]
 
 
-class Segmentation:
-    """The training loop's objective. Its examples are fresh random crops."""
+@dataclass(frozen=True)
+class Trainer:
+    patches: list[Patch]
+    examiner: Examiner
+    settings: Settings
+    start: Weights | None
 
-    def __init__(self, scenes: pd.DataFrame, store: SceneStore, settings: Settings) -> None:
-        def patches(split: str) -> list[Patch]:
-            rows = scenes[scenes["split"] == split]
-            examples = store.examples(rows, settings.pixel_size_m)
-            return cut_patches(examples, len(scenes), settings)
+    def fit(
+        self, without: pd.DataFrame, error: Callable[[nn.Module, int], float], watch: Watch
+    ) -> tuple[Weights, list[Epoch]]:
+        held_out = set(without.acquisition)
+        patches = [patch for patch in self.patches if patch.acquisition not in held_out]
+        count = self.settings.epoch_crops(fine_tuning=self.start is not None)
+        crops = partial(epoch_of_crops, patches, self.settings, count)
+        network, history = Segmentation(crops, error, self.settings, self.start).fit(watch)
+        return {name: weight.cpu() for name, weight in network.state_dict().items()}, history
 
-        self.settings, self.device = settings, pick_device()
-        self.sampler = CropSampler(patches("train"), settings)
-        if not self.sampler.with_waves:
-            raise TooLittleDataError(
-                "No training scene has a wave in its mask. Add labelled scenes to data/raw/sar, "
-                "or run `wavelens simulate sar`."
-            )
-        # With only a few scenes none may fall to validation. The error only draws a curve.
-        held_out = patches("validation") or self.sampler.fine
-        plain = replace(settings, look_alike_share=0, seed=0)
-        self.validation = CropSampler(held_out, plain).batch(VALIDATION_CROPS)
+    def counts(self, network: nn.Module, scenes: pd.DataFrame) -> pd.DataFrame:
+        detector = Detector.of(network, self.settings.preset)
+        return self.examiner.counts(detector, scenes, self.settings.pixel_size_m)
 
-    def __len__(self) -> int:
-        return self.settings.crops_per_epoch
+    def blend(self, trained: Weights, share: float) -> nn.Module:
+        """Between the first weights and the trained ones (Wortsman et al. 2022)."""
+        weights = trained
+        if (start := self.start) and share < 1:
+            weights = {n: start[n].float().lerp(w.float(), share) for n, w in trained.items()}
+        return build_network(asdict(self.settings), weights).to(pick_device())
 
-    def batch(self, examples: Tensor) -> tuple[Tensor, ...]:
-        return tuple(part.to(self.device) for part in self.sampler.batch(len(examples)))
+    def hold_out(self, scenes: pd.DataFrame, watch: Watch) -> "Fold":
+        def error(network: nn.Module, _epoch: int) -> float:
+            counts.append(self.counts(network, scenes))
+            return wave_error(counts[-1])
 
-    def loss(self, network: nn.Module, batch: Sequence[Tensor]) -> Tensor:
-        contrast, label = batch
-        logits = network(contrast)
-        false_alarms = (logits.detach().sigmoid() * (label == SEA)).square().sum(dim=(1, 2, 3))
-        waves = (label >= WAVE).sum(dim=(1, 2, 3))
-        count = int(self.settings.repeat_share * len(label))
-        hardest = (false_alarms / (waves + 100)).topk(count).indices
-        self.sampler.repeat_later(contrast[hardest], label[hardest])
-        return segmentation_loss(logits, label, self.settings.skeleton_weight)
+        counts: list[pd.DataFrame] = []
+        trained, history = self.fit(scenes, error, watch)
+        shares = (0.0, *SHARES) if self.start else (1.0,)
+        by_share = {share: self.counts(self.blend(trained, share), scenes) for share in shares}
+        return Fold(trained, history, counts, by_share)
 
-    def validation_error(self, network: nn.Module) -> float:
-        """One minus the wave IoU."""
-        contrast, label = self.validation
-        batches = contrast.split(self.settings.batch_size)
-        marked = torch.cat([network(batch.to(self.device)).cpu() > 0 for batch in batches])
-        marked, wave = marked & (label != IGNORED), label >= WAVE
-        return float((marked ^ wave).sum() / (marked | wave).sum().clamp(min=1))
+
+@dataclass(frozen=True)
+class Fold:
+    trained: Weights
+    history: list[Epoch]
+    counts_by_epoch: list[pd.DataFrame]
+    counts_by_share: dict[float, pd.DataFrame]
 
 
 def train(
@@ -77,16 +85,100 @@ def train(
     start: StoredModel | None,
     watch: Watch = UNWATCHED,
 ) -> tuple[StoredModel, list[Epoch]]:
-    """Train on the index's "train" rows, from scratch or from `start`."""
-    if start is not None:
+    """From `start`, or else from the built-in model if the network has its shape."""
+    settings, weights = _starting_point(settings, start)
+    learnt, validation = _sides(scenes)
+    examiner = Examiner.of(scenes, store)
+    if examiner.draws_waves and not settings.simulated_share:
+        raise TooLittleDataError(
+            "No scene has a wave in its mask. Add labelled scenes to data/raw/sar, "
+            "or set internal_waves.simulated_share above 0."
+        )
+    examples = store.examples(learnt, settings.pixel_size_m)
+    patches = cut_patches(examples, len(learnt), settings.crop_px)
+    trainer = Trainer(patches, examiner, settings, weights)
+    if len(validation):
+        folds = [trainer.hold_out(validation, watch)]
+        trained, history = folds[0].trained, folds[0].history
+    else:
+        folds = [trainer.hold_out(part, Watch(quiet=watch.quiet)) for part in _folds(learnt)]
+        trained, history = trainer.fit(learnt[:0], partial(_pooled_error, folds), watch)
+
+    counts = {
+        share: pd.concat(fold.counts_by_share[share] for fold in folds)
+        for share in (folds[0].counts_by_share if folds else ())
+    }
+    share = _best_share(trainer, trained, counts) if weights else 1.0
+    model = stored(trainer.blend(trained, share).cpu(), settings)
+    model.card["moved_share"] = share
+    model.card["learnt_tests"] = learnt.digest[learnt.split == "test"].tolist()
+    if counts and validation.empty:
+        model.card["out_of_fold"] = (
+            counts[share].set_axis(scenes.digest[counts[share].index]).to_dict("index")
+        )
+    return model, history
+
+
+def _starting_point(
+    settings: Settings, start: StoredModel | None
+) -> tuple[Settings, Weights | None]:
+    if start is None:
+        start = load_builtin()
+        if settings.preset == "paper" or _shape(start.card["settings"]) != _shape(asdict(settings)):
+            return settings, None
+    else:
         Detector.restore(start)  # refuses a model of another kind
-        inherited = (*ARCHITECTURE, "pixel_size_m", "coarse_factor")
-        settings = replace(settings, **{name: start.card["settings"][name] for name in inherited})
-    objective = Segmentation(scenes, store, settings)
-    weights = start.weights if start else None
-    build = partial(build_network, asdict(settings), weights)
-    network, history = fit(
-        build, objective, settings, objective.device, watch, Muon if settings.muon else adamw
-    )
-    card = {"settings": asdict(settings), "scaling": SCALING, "pixel_size_m": settings.pixel_size_m}
-    return StoredModel(card, network.state_dict()), history
+        inherited = {name: start.card["settings"][name] for name in (*ARCHITECTURE, "pixel_size_m")}
+        settings = replace(settings, **inherited)
+    return settings, start.weights
+
+
+def _shape(settings: dict[str, object]) -> list[object]:
+    return [np.asarray(settings[name]).tolist() for name in ARCHITECTURE]
+
+
+def _sides(scenes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scenes to learn, and those to validate on: none, if too few would tell anything."""
+    training, validation = (scenes[scenes.split == side] for side in ("train", "validation"))
+    telling = validation.wave_share.any() or not scenes.wave_share.any()
+    if validation.acquisition.nunique() >= FEWEST_TO_VALIDATE and telling and len(training):
+        return training, validation
+    learnt = pd.concat([training, validation])
+    nothing_to_learn = learnt.empty or (scenes.wave_share.any() and not learnt.wave_share.any())
+    return scenes if nothing_to_learn else learnt, scenes[:0]
+
+
+def _folds(scenes: pd.DataFrame) -> list[pd.DataFrame]:
+    """Acquisitions are dealt out by their share of waves, so that each fold gets some."""
+    order = scenes.groupby("acquisition").wave_share.max().sort_values(kind="stable").index
+    fold = scenes.acquisition.map({name: n % FOLDS for n, name in enumerate(order)})
+    return [part for _, part in scenes.groupby(fold)] if len(order) > 1 else []
+
+
+def _pooled_error(folds: list[Fold], _network: nn.Module, epoch: int) -> float:
+    """With a single acquisition nothing can be held out, and the error is the worst there is."""
+    return wave_error(pd.concat(fold.counts_by_epoch[epoch] for fold in folds)) if folds else 1.0
+
+
+def _best_share(trainer: Trainer, trained: Weights, counts: dict[float, pd.DataFrame]) -> float:
+    """The one that clearly gains on held-out scenes, and costs no false alarms here or elsewhere.
+
+    With nothing held out it is half way, unless that costs false alarms.
+    """
+    seas = other_seas()
+
+    def false_alarms(share: float) -> np.ndarray:
+        elsewhere = tally(Detector.of(trainer.blend(trained, share), trainer.settings.preset), seas)
+        here = counts[share].sum() if counts else elsewhere
+        return np.array([n["false_alarms"] / max(n["wave_free"], 1) for n in (here, elsewhere)])
+
+    def cost(share: float) -> float:
+        held_out = counts[share]
+        alarms = held_out.false_alarms.sum() / max(held_out.wave_free.sum(), 1)
+        return wave_error(held_out) + 10 * float(alarms)
+
+    gaining = [SHARES[0]]
+    if counts:
+        gaining = sorted((s for s in SHARES if cost(s) < cost(0) - LEAST_GAIN), key=cost)
+    allowed = false_alarms(0) + SPARE_FALSE_ALARMS
+    return next((share for share in gaining if (false_alarms(share) <= allowed).all()), 0.0)

@@ -73,7 +73,8 @@ def _seen(records: Iterable[Record], antenna_height_m: float) -> pd.DataFrame:
 
 
 def _batches(labels: pd.DataFrame, seen: pd.DataFrame, labelling: Labelling) -> list[pd.DataFrame]:
-    large, small = [], []
+    large: list[pd.DataFrame] = []
+    small: list[pd.DataFrame] = []
     for file, rows in labels.groupby("file"):
         if not (is_accepted(Path(file)) or Path(file).name in labelling.data.trusted_labels):
             count = np.isfinite(_at(seen.index, rows, rows.hs, labelling.match)).sum()

@@ -24,25 +24,10 @@ def local_contrast(pixels: Floats, eight_bit: bool) -> Floats:
     valid = np.isfinite(pixels)
     if not valid.any():
         return pixels
-    return _standardise(_logarithm(pixels, valid, eight_bit))
+    return standardise(_logarithm(pixels, valid, eight_bit))
 
 
-def coarsen(contrast: Floats, factor: int) -> Floats:
-    """The same scene through larger pixels, in which broad bands look like thin crests."""
-    valid = np.isfinite(contrast)
-    total, count = (block_reduce(x, factor) for x in (np.sinh(np.nan_to_num(contrast)), valid))
-    level = np.where(count > 0, total / np.maximum(count, 1), np.nan).astype(np.float32)
-    return _standardise(_destripe(_destripe(level, 0), 1)) if valid.any() else level
-
-
-def _destripe(level: Floats, axis: int) -> Floats:
-    """Remove what runs the whole length of rows or columns: the seams between subswaths."""
-    stripes = np.nanmedian(np.where(np.isnan(level).all(axis, keepdims=True), 0, level), axis)
-    destriped: Floats = level - np.expand_dims(stripes, axis)
-    return destriped
-
-
-def clutter(level: Floats) -> Floats:
+def _clutter(level: Floats) -> Floats:
     fine, coarse = (ndimage.uniform_filter(level, size) for size in CLUTTER_WINDOWS_PX)
     fine -= coarse
     magnitude: Floats = np.abs(fine, out=fine)
@@ -58,11 +43,12 @@ def enlarge(coarse: Floats, factor: int, shape: tuple[int, ...]) -> Floats:
     )
 
 
-def _standardise(level: Floats) -> Floats:
+def standardise(level: Floats) -> Floats:
+    """From any logarithm of backscatter to contrast, in place."""
     valid = np.isfinite(level)
     level -= _local_mean(level, valid, BACKGROUND_SIGMA_PX)
     level[~valid] = 0
-    roughness = clutter(level)
+    roughness = _clutter(level)
     # Clipped black or white has no clutter, and what lies in it must not be blown up.
     least = max(0.5 * float(roughness.mean(where=valid)), 1e-4)
     level /= CLUTTER_UNITS * np.maximum(_local_mean(roughness, valid, CLUTTER_SIGMA_PX), least)
@@ -73,7 +59,8 @@ def _standardise(level: Floats) -> Floats:
 def _logarithm(pixels: Floats, valid: Flags, eight_bit: bool) -> Floats:
     sample = pixels[valid][:: max(np.count_nonzero(valid) // 100_000, 1)]
     if np.mean(sample < 0) > 0.25:  # decibels, or tenths or hundredths of them
-        return np.clip(pixels / max(float(np.median(np.abs(sample))) / 50, 1), -200, 200)
+        decibels: Floats = pixels / max(float(np.median(np.abs(sample))) / 50, 1)
+        return decibels.clip(-200, 200)
     # A stretch puts black anywhere, and the logarithm of what lies near it would be all noise.
     is_stretched = eight_bit or np.mean(sample <= 0) > 0.001
     offset = (0.1 if is_stretched else 1e-6) * float(np.quantile(sample, 0.99))

@@ -6,8 +6,10 @@ import numpy as np
 from roaring_landmask import LandmaskProvider, RoaringMask
 from scipy import ndimage
 
-from wavelens.arrays import Flags
+from wavelens.arrays import Flags, Floats
+from wavelens.sar.contrast import local_contrast
 from wavelens.sar.georeference import Georeference
+from wavelens.sar.scene import Scene
 
 CELL_M = 300.0  # the shoreline is sampled this often
 MARGIN_CELLS = 2  # for the shoreline's own error, and for surf
@@ -16,6 +18,15 @@ MARGIN_CELLS = 2  # for the shoreline's own error, and for surf
 @cache
 def _shoreline() -> RoaringMask:
     return RoaringMask.new(LandmaskProvider.Gshhg)
+
+
+def sea_contrast(scene: Scene) -> Floats:
+    """What a model is shown: the local contrast, and NaN on land and where there is no data."""
+    pixels = scene.pixels
+    if scene.georeference:
+        land = land_mask(scene.georeference, pixels.shape, scene.pixel_size_m)
+        pixels = np.where(land, np.float32("nan"), pixels)
+    return local_contrast(pixels, scene.eight_bit)
 
 
 def land_mask(georeference: Georeference, shape: tuple[int, int], pixel_size_m: float) -> Flags:

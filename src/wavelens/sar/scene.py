@@ -31,6 +31,7 @@ from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palett
 
 MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
 MIN_SIDE_PX = 16
+MOST_ENLARGEMENT = 2  # beyond it, there is only blur to see
 SIDE_FILES = (".aux.xml", ".ovr", ".prj", ".data", *WORLD_FILES)
 UNTAGGED_FILLS = (-9999, -999, -32768, -32767, 9999, 65535, -np.finfo(np.float32).max)
 TIME_TAGS = {
@@ -72,7 +73,10 @@ def list_scenes(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None = None) -> Scene:
-    """Read at `pixel_size_m`. A plain image is taken to be at that size, unless told otherwise."""
+    """Read at `pixel_size_m`, unless that would enlarge the file more than twice.
+
+    A plain image is taken to be at that size, unless told otherwise.
+    """
     product = _product(path)
     with open_raster(product.file, product.member) if product else open_raster(path) as raster:
         try:
@@ -91,6 +95,7 @@ def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None
             cause = "its georeferencing does not place it on the Earth"
             raise BadFileError(path, cause, "Mend its CRS or control points") from error
 
+        pixel_size_m = max(pixel_size_m, min(file_pixel_m) / MOST_ENLARGEMENT)
         height, width = (
             round(count * size_m / pixel_size_m)
             for count, size_m in zip(raster.shape, file_pixel_m, strict=True)

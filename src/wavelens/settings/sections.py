@@ -74,7 +74,7 @@ class TuneSettings:
     )
     internal_waves: Spaces = field(
         default_factory=lambda: Spaces(
-            cpu={"width": [12, 16, 24], "depths": [[0, 1, 1, 0], [0, 2, 2, 0], [1, 1, 2, 1]]},
+            cpu={"fine_tuning_rate": [0.01, 0.04, 0.15], "simulated_share": [0.1, 0.3, 0.5]},
             gpu={"width": [16, 32, 64], "depths": [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
         )
     )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wavelens.cache import fingerprint
 from wavelens.errors import Fault
+from wavelens.files import list_files
 from wavelens.internal_waves.settings import PRESETS, Settings
 from wavelens.task import Answer, Task
 
@@ -32,7 +33,7 @@ class InternalWaves(Task):
     presets = PRESETS
     error = "1 - wave IoU"
 
-    folders = ("sar/masks", "sar/images")
+    folders = ("sar/masks", "sar/images", "sar/no_waves")
     editable = ("sar/masks",)
     needs = "images and masks in data/raw/sar (`wavelens simulate sar` does)"
     stages: ClassVar = {"pair": "wavelens.flows.scenes:pair"}
@@ -44,6 +45,7 @@ class InternalWaves(Task):
         "packets": "long",
         "crests": "long",
         "simulated": "boolean",
+        "wave_probability": "double",
         "crests_geojson": "string",
     }
     requirements = (
@@ -54,6 +56,11 @@ class InternalWaves(Task):
         "defusedxml",
         "roaring-landmask",
     )
+
+    def has_data(self, project: Project) -> bool:
+        return super().has_data(project) or bool(
+            list_files([project.raw / "sar/no_waves"], missing_ok=True)
+        )
 
     def schema(self) -> DataFrameSchema:
         from wavelens.schemas import SCENES
@@ -82,7 +89,7 @@ class InternalWaves(Task):
         start = find_model(project, self.name, uri) if uri else None
         model, history = train(scenes, self.store(project), settings, start, watch)
         model.card.update(
-            simulated=bool(scenes.simulated.any()),
+            simulated=bool(scenes.simulated.any() or not scenes.wave_share.any()),
             data_hash=fingerprint(scenes[["digest", "split"]].to_numpy().tolist()),
             started_from=fingerprint(start.card) if start else None,
         )
@@ -92,18 +99,21 @@ class InternalWaves(Task):
         self, model: StoredModel, project: Project, folder: Path
     ) -> tuple[dict[str, float], list[Section]]:
         from wavelens.internal_waves import report
-        from wavelens.internal_waves.evaluate import evaluate
+        from wavelens.internal_waves.evaluate import evaluate, unlearnt_tests
 
         scenes = self.examples(project)
-        test = scenes.query("split == 'test'")
+        test = unlearnt_tests(model, scenes)
         metrics = {"count": len(test), **evaluate(model, test, self.store(project), folder)}
-        return metrics, [*report.sections(metrics), report.data_section(scenes)]
+        return metrics, [
+            *report.sections(metrics),
+            report.training_section(model.card),
+            report.data_section(scenes),
+        ]
 
     def score(self, model: StoredModel, project: Project) -> Scores:
-        """A scene's side follows from its name, so no model has learnt a test scene."""
         from wavelens.internal_waves.evaluate import score
 
-        return score(model, self.examples(project).query("split == 'test'"), self.store(project))
+        return score(model, self.examples(project), self.store(project))
 
     def summarise(self, metrics: dict[str, float]) -> str:
         from wavelens.internal_waves.report import summarise
@@ -111,14 +121,13 @@ class InternalWaves(Task):
         return summarise(metrics)
 
     def one_inference(self, model: StoredModel) -> Callable[[], object]:
-        """Of the network as it was trained, on one tile."""
+        """Of the network as it was trained, on a tile of the paper's size."""
         import torch
 
-        from wavelens.internal_waves.detector import TILE_PX
         from wavelens.internal_waves.network import build_network
 
         network = build_network(model.card["settings"], model.weights).eval()
-        return torch.no_grad()(lambda: network(torch.ones(1, 1, TILE_PX, TILE_PX)))
+        return torch.no_grad()(lambda: network(torch.ones(1, 1, 256, 256)))
 
     def serve(self, model: StoredModel) -> Answer:
         from wavelens.internal_waves.segment import segment

@@ -112,6 +112,7 @@ def fit(
     device: torch.device,
     watch: Watch,
     optimise: Callable[[nn.Module, Recipe], torch.optim.Optimizer] = adamw,
+    before_epoch: Callable[[int], None] | None = None,
 ) -> tuple[nn.Module, list[Epoch]]:
     """Build a network from the seed and train it. Returns it as of its last epoch."""
     torch.manual_seed(recipe.seed)
@@ -125,6 +126,8 @@ def fit(
     take_step = stepper(network, objective, optimiser, recipe, total)
     remaining, saved = range(len(scores), recipe.epochs), time.monotonic()
     for epoch in remaining if watch.quiet else track(remaining, "Training", len(remaining)):
+        if before_epoch:
+            before_epoch(epoch)
         network.train()
         total.zero_()
         batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)

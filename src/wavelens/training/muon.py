@@ -36,14 +36,19 @@ class Muon(torch.optim.AdamW):
         rest: list[nn.Parameter] = []
         for weight in network.parameters():
             (self.mixing if weight.ndim > 1 and min(weight.shape[:2]) > 1 else rest).append(weight)
-        rate = torch.tensor(recipe.learning_rate, device=rest[0].device)
-        super().__init__(rest, rate, weight_decay=recipe.weight_decay, fused=True)
+        super().__init__(
+            [{"params": rest}, {"params": self.mixing}],
+            torch.tensor(recipe.learning_rate, device=rest[0].device),
+            weight_decay=recipe.weight_decay,
+            fused=True,
+            capturable=recipe.cuda_graphs and rest[0].is_cuda,
+        )
         for weight in self.mixing:
-            self.state[weight]["momentum"] = torch.zeros_like(weight)
+            # Loading a state needs a step for every weight.
+            self.state[weight].update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        loss = super().step(closure)
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
         for weight in self.mixing:
             if weight.grad is not None:
@@ -52,9 +57,5 @@ class Muon(torch.optim.AdamW):
                 direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
                 size = rate * ADAM_STEP_RMS * math.sqrt(max(direction.shape))
                 weight.mul_(1 - rate * decay).sub_(size * direction.reshape(weight.shape))
-        return loss
-
-    def zero_grad(self, set_to_none: bool = True) -> None:
-        super().zero_grad(set_to_none)
-        for weight in self.mixing:
-            weight.grad = None
+                weight.grad = None  # so that AdamW passes over it
+        return super().step(closure)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wavelens.cache import Cache
 from wavelens.errors import BadFileError, Fault
-from wavelens.internal_waves.dataset import SceneStore, files_by_scene, read_pair
+from wavelens.internal_waves.dataset import NO_WAVES, SceneStore, files_by_scene, read_pair
 from wavelens.internal_waves.settings import PIXEL_SIZE_M
 from wavelens.project import Project
 from wavelens.sar.scene import read_scene, scene_name
@@ -16,7 +16,7 @@ from wavelens.tracking.registry import Registry
 from wavelens.unattended.inbox import MIXED, Delivery
 from wavelens.unattended.state import State
 
-KINDS = ("images", "masks")
+KINDS = ("images", "masks", NO_WAVES)
 DELIVER_BOTH = "Deliver the image and its mask again, together"
 
 
@@ -27,7 +27,7 @@ def take_scenes(delivery: Delivery, params: Params) -> None:
     """
     inbox, raw = delivery.project.inbox / "sar", delivery.project.raw / "sar"
     arrived, stored = ({kind: files_by_scene(top / kind) for kind in KINDS} for top in (inbox, raw))
-    images = [paths[0] for paths in stored["images"].values()]
+    images = [paths[0] for kind in ("images", NO_WAVES) for paths in stored[kind].values()]
     origin = None if params.data.allow_mixed else _origin(images)
 
     by_scene = defaultdict(list)
@@ -35,8 +35,8 @@ def take_scenes(delivery: Delivery, params: Params) -> None:
         entry = inbox.joinpath(*file.relative_to(inbox).parts[:2])  # the file, or its product
         by_scene[scene_name(entry.with_name(entry.name.removesuffix(".aux.xml")))].append(file)
     for name, files in by_scene.items():
-        image, mask = (next(iter(arrived[k][name] + stored[k][name]), None) for k in KINDS)
-        fault = _fault(image, mask, origin)
+        image, mask, calm = (next(iter(arrived[k][name] + stored[k][name]), None) for k in KINDS)
+        fault = _fault(image or calm, mask, origin)
         for file in files:
             if not fault:
                 delivery.keep(file, raw / file.relative_to(inbox), "SAR files")

@@ -1,6 +1,7 @@
 """Random fields and shapes on a scene's grid. Lengths are in pixels."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from scipy import fft, ndimage
 from wavelens.arrays import Floats
 
 PIXEL_SIZE_M = 75.0
+DB_PER_NEPER = 10 / math.log(10)
 
 
 @dataclass
@@ -18,6 +20,7 @@ class Canvas:
 
     size: int
     rng: np.random.Generator
+    pixel_size_m: float = PIXEL_SIZE_M
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -53,13 +56,13 @@ class Canvas:
         return right * sin + up * cos, right * cos - up * sin
 
     @cached_property
-    def _frequencies(self) -> tuple[Floats, Floats]:
+    def frequencies(self) -> tuple[Floats, Floats]:
         down, right = fft.fftfreq(self.size), fft.rfftfreq(self.size)
         return down[:, None].astype(np.float32), right[None, :].astype(np.float32)
 
     def frequency(self, stretch: float = 1, angle: float = 0, centre: float = 0) -> Floats:
         """Cycles per pixel away from `centre`, weighted to draw features out by `stretch`."""
-        down, right = self._frequencies
+        down, right = self.frequencies
         across = np.abs(right * math.cos(angle) + down * math.sin(angle)) - centre
         along = (down * math.cos(angle) - right * math.sin(angle)) * stretch
         distance: Floats = np.sqrt(across**2 + along**2)
@@ -98,12 +101,30 @@ class Canvas:
         values: Floats = curve[whole] + np.diff(curve)[whole] * (index - np.floor(index))
         return values
 
+    def places(self) -> Floats:
+        """(2, size, size): each pixel's row and column."""
+        return np.indices((self.size, self.size), np.float32)
+
+    def warp(self, field: Floats, places: Floats) -> Floats:
+        """The field as seen at these places. It repeats beyond its edges."""
+        warped: Floats = ndimage.map_coordinates(field, places % (self.size - 1), order=1)
+        return warped
+
+    def slope(self, field: Floats, angle: float) -> Floats:
+        """The rise of a field in one direction, scaled to a variance of 1."""
+        down, right = np.gradient(field)
+        rise: Floats = right * math.sin(angle) - down * math.cos(angle)
+        return rise / np.float32(rise.std() + 1e-30)
+
     def scatter(self, count: int, radius: float) -> Floats:
         """Blurred points of height up to 1."""
         points = self.zeros()
         points[tuple(self.rng.integers(self.size, size=(2, count)))] = self.rng.random(count)
         blurred: Floats = ndimage.gaussian_filter(points, radius) * (2 * math.pi * radius**2)
         return blurred
+
+
+Shares = dict[Callable[[Canvas], Floats], float]  # of the scenes that show each feature
 
 
 def bell(x: Floats) -> Floats:

@@ -1,16 +1,21 @@
-"""What else marks the sea. Each function returns a change in backscatter (dB), and no label."""
+"""What marks the sea here and there. Each gives a change in backscatter (dB), and no label."""
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 
 from wavelens.arrays import Floats
-from wavelens.sar.simulator.canvas import Canvas, bell, step
+from wavelens.sar.simulator.canvas import DB_PER_NEPER, Canvas, Shares, bell, step
 
 
 def low_wind(canvas: Canvas) -> Floats:
     scale, edge = canvas.log_uniform(150, 600), canvas.log_uniform(0.05, 0.7)
     calm = canvas.patches(scale, canvas.uniform(0.05, 0.4), edge, canvas.uniform(2, 3))
+    if canvas.chance(0.3):  # only gusts ruffle the water, and they come in streaks
+        slope, stretch = canvas.uniform(1.5, 2.6), canvas.uniform(1, 5)
+        gusts = canvas.fractal(canvas.log_uniform(12, 120), slope, stretch, canvas.angle())
+        lull = canvas.uniform(-1.5, 1.5) + canvas.uniform(0, 1.5) * canvas.fractal(400, 3)
+        calm = step((lull - gusts) / canvas.log_uniform(0.2, 1.2))
     return -canvas.uniform(3, 13) * calm
 
 
@@ -42,6 +47,49 @@ def natural_slicks(canvas: Canvas) -> Floats:
     return -canvas.uniform(1.5, 7) * filaments * broken * canvas.patches(400, 0.5, 0.4)
 
 
+def eddies(canvas: Canvas) -> Floats:
+    """Films of plankton, drawn out into threads and wound into spirals."""
+    y, x = canvas.places()
+    for _ in range(canvas.count(1, 6)):
+        row, column = canvas.rng.uniform(0, canvas.size, 2).tolist()
+        y, x = y - row, x - column
+        turn = canvas.uniform(-4, 4) * bell(np.hypot(y, x) / canvas.log_uniform(20, 160))
+        sin, cos = np.sin(turn), np.cos(turn)
+        y, x = row + y * cos + x * sin, column + x * cos - y * sin
+    slope, stretch = canvas.uniform(2.2, 3.2), canvas.uniform(1.5, 8)
+    film = canvas.fractal(canvas.log_uniform(25, 130), slope, stretch, canvas.angle())
+    film = canvas.warp(film, np.array([y, x]))
+    width = canvas.log_uniform(0.06, 0.35) * np.exp(0.5 * canvas.fractal(40, 1.8))
+    broken = step(2 * canvas.fractal(canvas.log_uniform(20, 120), 1.8) + canvas.uniform(-1, 2))
+    return -canvas.uniform(1.5, 9) * bell((film - canvas.uniform(0, 1)) / width) * broken
+
+
+def convergence(canvas: Canvas) -> Floats:
+    """Where currents meet: one thin, scalloped line of rough water, with slicks that it gathers."""
+    across, along = canvas.axes(canvas.angle(), 0.25)
+    scale = canvas.log_uniform(50, 200)
+    across += canvas.sign() * 0.2 * scale * np.abs(canvas.meander(along, scale))
+    across += canvas.uniform(0.5, 1.2) * canvas.meander(along, 9)
+    across += canvas.uniform(2, 8) * canvas.fractal(200, 2.3)
+    width = canvas.log_uniform(0.7, 2)
+    line = bell(across / width) * np.exp(0.3 * canvas.meander(along, 10))
+    shoulder = step(across / width) * bell(across / canvas.log_uniform(4, 200))
+    slicks = step(3 * canvas.fractal(12, 1.8) - 2) * bell((across + 8) / 7)
+    change_db: Floats = canvas.uniform(0.2, 0.5) * shoulder - canvas.uniform(0, 0.6) * slicks
+    change_db += line * (1 if canvas.chance(0.8) else -1)
+    return canvas.log_uniform(1, 6) * change_db
+
+
+def rain_band(canvas: Canvas) -> Floats:
+    """A broad, lumpy arc of gusts and splashes, with a shadow where rain damps the ripples."""
+    across, along = canvas.axes(canvas.angle(), 0.25)
+    width = canvas.log_uniform(6, 40)
+    across += along**2 / canvas.log_uniform(200, 3000) + 0.4 * width * canvas.fractal(80, 2)
+    lumps = np.exp(canvas.uniform(0.15, 0.5) * canvas.fractal(30, 1.8))
+    band = bell(across / width) * lumps - canvas.uniform(0, 1.2) * bell(across / width - 1.6)
+    return canvas.uniform(1, 6) * band * bell(along / canvas.uniform(80, 400))
+
+
 def front(canvas: Canvas) -> Floats:
     """A ragged step between two water masses or winds, at times with a line along it."""
     across, along = canvas.axes(canvas.angle())
@@ -63,30 +111,6 @@ def rain_cells(canvas: Canvas) -> Floats:
     return change_db
 
 
-def wind_streaks(canvas: Canvas) -> Floats:
-    streaks = canvas.fractal(
-        canvas.log_uniform(12, 70), 2.2, canvas.uniform(2.5, 8), canvas.angle()
-    )
-    return canvas.log_uniform(0.15, 0.7) * streaks
-
-
-def convection(canvas: Canvas) -> Floats:
-    """The mottle of an unstable atmosphere: blobs, or a net of short bright ridges."""
-    cells = canvas.fractal(canvas.log_uniform(15, 90), 3, canvas.uniform(1, 2), canvas.angle())
-    mottle = cells if canvas.chance(0.5) else 1 - 1.5 * np.abs(cells)
-    return canvas.log_uniform(0.2, 1) * mottle
-
-
-def atmospheric_waves(canvas: Canvas) -> Floats:
-    """Even, sinusoidal and faint, with no leading crest."""
-    waves = canvas.banded(canvas.log_uniform(14, 110), 0.25)
-    return canvas.uniform(0.15, 0.5) * waves * canvas.patches(500, 0.5, 0.6)
-
-
-def swell(canvas: Canvas) -> Floats:
-    return canvas.log_uniform(0.15, 1) * canvas.banded(canvas.log_uniform(2.5, 8), 0.25)
-
-
 def ships(canvas: Canvas) -> Floats:
     """Bright points, some with a straight dark wake between bright arms."""
     change_db = 20 * canvas.scatter(canvas.count(1, 25), canvas.uniform(0.6, 2))
@@ -99,6 +123,20 @@ def ships(canvas: Canvas) -> Floats:
             wake += canvas.uniform(-0.5, 2.5) * bell(arm / width)
         change_db += wake * (astern > 0) * bell(astern / canvas.uniform(30, 160))
         change_db += 14 * bell(astern / (2 * width)) * bell(aside / width)
+    return change_db
+
+
+def sidelobes(canvas: Canvas) -> Floats:
+    """Crosses of light along range and azimuth, from ships and platforms."""
+    power, angle = canvas.zeros(), canvas.swath_angle()
+    width, ripple = canvas.log_uniform(0.6, 4), canvas.uniform(0, 1)
+    for _ in range(canvas.count(1, 4)):
+        ahead, aside = canvas.axes(angle)
+        for along, across in ((ahead, aside), (aside, ahead)):
+            lobes = 1 + ripple * np.cos(along * (math.pi / 1.5 / width))
+            fading = 1 + np.abs(along / canvas.log_uniform(2, 25)) ** canvas.uniform(1.2, 2)
+            power += canvas.log_uniform(2, 60) * lobes / fading * bell(across / width)
+    change_db: Floats = DB_PER_NEPER * np.log1p(power)
     return change_db
 
 
@@ -118,28 +156,15 @@ def subswaths(canvas: Canvas) -> Floats:
     return change_db
 
 
-def terrain(canvas: Canvas) -> Floats:
-    """The backscatter of land and ice: rough, with ridges, valleys, rivers and bright patches."""
-    relief = canvas.fractal(
-        canvas.log_uniform(30, 200), 2.2, canvas.uniform(1, 2.5), canvas.angle()
-    )
-    ridges = canvas.uniform(-4, 7) * bell(relief / canvas.uniform(0.1, 0.5))
-    grain = canvas.uniform(0.3, 2.5) * canvas.fractal(100, canvas.uniform(0.8, 1.6))
-    towns = canvas.uniform(-6, 10) * canvas.patches(150, 0.12, 0.08, 2.2)
-    change_db: Floats = (
-        canvas.uniform(-1, 8) + ridges * canvas.patches(200, 0.5, 0.5) + grain + towns
-    )
-    return change_db
-
-
-Shares = dict[Callable[[Canvas], Floats], float]  # of the scenes that show each look-alike
-
-TEXTURES: Shares = {wind_streaks: 0.3, convection: 0.25, atmospheric_waves: 0.12, swell: 0.2}
 MARKS: Shares = {
-    oil_spills: 0.4,
-    natural_slicks: 0.22,
-    front: 0.22,
-    rain_cells: 0.15,
-    ships: 0.35,
-    subswaths: 0.22,
+    oil_spills: 0.25,
+    natural_slicks: 0.12,
+    eddies: 0.12,
+    front: 0.15,
+    convergence: 0.06,
+    rain_cells: 0.1,
+    rain_band: 0.04,
+    ships: 0.2,
+    sidelobes: 0.08,
+    subswaths: 0.15,
 }

@@ -1,18 +1,18 @@
 """Packets of internal solitary waves, as a radar sees them."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Flags, Floats
-from wavelens.sar.simulator.canvas import PIXEL_SIZE_M, Canvas, bell, step
+from wavelens.arrays import Floats
+from wavelens.sar.simulator.canvas import Canvas, bell, step
 
 BAND_OFFSET = 0.658  # sech^2 tanh peaks this many half-widths from a soliton's centre
 BAND_PEAK = 0.385  # and is this high there
 LABEL_REACH = 0.62  # in half-widths: the label covers a band down to about half its height
 THINNEST_LABEL_PX = 1.5  # either side of the crest
+CLOSEST_PX = 4.5  # between crests
 FADED = 0.4  # a crest is labelled where it keeps this share of its contrast
 
 
@@ -49,63 +49,19 @@ class Packet:
     dark: float  # the dark band's strength beside the bright one
     raggedness: float  # 0 for clean arcs; 1 for arcs that wiggle, kink and break
     crookedness: float = 0  # the same, for bends that each crest takes on its own
+    weakening: float = 0.3  # the share of its contrast that the last crest has lost
+    inset: float = 0.2  # of the scene's side, within which its middle never lies
 
     @property
     def gaps(self) -> Floats:
         """Between successive crests, which never come so close as to merge."""
         gaps = self.spacing * self.tightening ** np.arange(self.crests - 1)
-        return np.maximum(gaps, max(2.6 * self.half_width, 5.0))
-
-
-def draw_packet(canvas: Canvas, clutter_db: Callable[[float], float]) -> Packet:
-    """A random packet whose leading crest stands out of the clutter of its own width.
-
-    A label on what cannot be seen would only teach a model to raise false alarms.
-    """
-    if canvas.chance(0.1):  # a deep basin, or a shelf seen through finer pixels
-        half_width = canvas.log_uniform(6, 24)
-    else:
-        upper_m, lower_m = canvas.log_uniform(30, 90), canvas.log_uniform(150, 1500)
-        width_m = half_width_m(upper_m, lower_m, upper_m * canvas.uniform(0.3, 1))
-        half_width = min(max(width_m / PIXEL_SIZE_M, canvas.uniform(1.2, 2)), 6)
-    crests = canvas.count(2, 12) if canvas.chance(0.87) else 1
-    dark = canvas.uniform(0, 0.3)
-    if canvas.chance(0.45):
-        dark = canvas.uniform(0.3, 1.2)
-    bright = not (crests > 3 and canvas.chance(0.1))
-    visible_db = clutter_db(half_width) * canvas.log_uniform(6, 18)
-    contrast_db = min(max(visible_db, canvas.uniform(0.5, 2)), 6)
-    if half_width < 6 and canvas.chance(0.2):  # breaking waves brighten a crest further
-        contrast_db = canvas.uniform(contrast_db, 8)
-    packet = Packet(
-        heading=canvas.angle(),
-        crests=crests,
-        half_width=half_width,
-        spacing=half_width * canvas.log_uniform(3, 14 if half_width < 6 else 5.5),
-        tightening=canvas.uniform(0.78, 1),
-        radius=canvas.log_uniform(100, 2500) + 20 * half_width,
-        half_length=canvas.log_uniform(50, 380) + 6 * half_width,
-        contrast_db=contrast_db,
-        bright=bright,
-        dark=dark,
-        raggedness=canvas.uniform(0.2, 1),
-    )
-    if half_width < 4 and canvas.chance(0.55):  # over a shelf: short, tightly bent and crooked
-        return replace(
-            packet,
-            crests=min(crests, canvas.count(1, 7)),
-            radius=canvas.log_uniform(25, 250),
-            half_length=canvas.log_uniform(30, 160),
-            bright=True,
-            dark=canvas.uniform(0, 0.3),
-            crookedness=canvas.uniform(0.3, 1),
-        )
-    return packet
+        return np.maximum(gaps, max(2.6 * self.half_width, CLOSEST_PX))
 
 
 def _front(canvas: Canvas, packet: Packet) -> tuple[Floats, Floats, Floats]:
     """Distances behind the leading crest and along it, and the slope of the former."""
-    ahead, aside = canvas.axes(packet.heading, inset=0.2)
+    ahead, aside = canvas.axes(packet.heading, packet.inset)
     ahead -= float(packet.gaps.sum()) / 2
     radius = packet.radius + float(packet.gaps.sum())  # the source lies behind the last crest
     behind = radius - np.sqrt((ahead + radius) ** 2 + aside**2)
@@ -118,25 +74,31 @@ def _front(canvas: Canvas, packet: Packet) -> tuple[Floats, Floats, Floats]:
     return behind, aside, np.maximum(np.hypot(*np.gradient(behind)), 0.3)
 
 
-def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
-    """The change in backscatter (dB), and the label: each crest's bright band, or its only one."""
+def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Floats]:
+    """The change in backscatter, and each crest's contrast where it is labelled; both in dB.
+
+    The label is a crest's bright band, or its only one.
+    """
     behind, aside, slope = _front(canvas, packet)
-    change_db, label = canvas.zeros().ravel(), np.zeros(behind.size, bool)
+    change_db, label = canvas.zeros().ravel(), canvas.zeros().ravel()
     gaps = packet.gaps * (1 + 0.15 * packet.raggedness * canvas.rng.normal(size=packet.crests - 1))
-    ragged, weakening = packet.raggedness, canvas.uniform(0.15, 0.6)
+    ragged = packet.raggedness
     side = -1 if canvas.chance(0.2) else 1  # in waves of elevation the dark band leads
     tail = canvas.uniform(0, 0.35) * max(1 - 2 * packet.dark, 0)
     narrowing = canvas.uniform(0, 0.35)
-    drift = 0.12 * ragged * min(float(gaps.min(initial=packet.spacing)), 30)
+    drift = canvas.uniform(0.1, 0.25) * ragged * min(float(gaps.min(initial=packet.spacing)), 30)
+    closest = float(packet.gaps.min(initial=math.inf))
+    within_reach = np.flatnonzero(np.abs(aside) < 1.8 * packet.half_length)
+    behind_within = behind.ravel()[within_reach]
+    wander = canvas.log_uniform(25, 70)
     for rank, offset in enumerate([0.0, *np.cumsum(gaps).tolist()]):
         rear = rank / max(packet.crests - 1, 2)
         width = max(packet.half_width * (1 - narrowing * rear), 1.1)
-        near = np.flatnonzero(
-            np.abs(behind - offset) < 7 * width + 3 * drift + 8 * packet.crookedness
-        )
+        band = 7 * width + 3 * drift + 8 * packet.crookedness
+        near = within_reach[np.abs(behind_within - offset) < band]
         along = aside.ravel()[near]
-        distance = behind.ravel()[near] - offset + drift * canvas.meander(along, 50 + 6 * width)
-        distance += 0.7 * ragged * canvas.meander(along, 14)
+        distance = behind.ravel()[near] - offset + drift * canvas.meander(along, wander + 6 * width)
+        distance += min(0.7, closest / 14) * ragged * canvas.meander(along, 14)
         bend = canvas.log_uniform(14, 50)
         distance += 0.07 * packet.crookedness * bend * canvas.meander(along, bend)
         distance *= side / slope.ravel()[near]
@@ -147,7 +109,8 @@ def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
         presence = step((reach - np.abs(along - middle)) / (0.12 * reach))
         presence *= step(3 * (canvas.meander(along, 40 + 6 * width) + 3 - 2 * ragged))
         flicker = np.exp(0.35 * ragged * canvas.meander(along, canvas.log_uniform(6, 80) + width))
-        contrast_db = packet.contrast_db * (1 - weakening * math.sqrt(rear))
+        contrast_db = packet.contrast_db * (1 - packet.weakening * math.sqrt(rear))
+        contrast_db *= math.exp(0.2 * ragged * canvas.rng.normal())
 
         if packet.bright:
             shape = signature(distance / widths, packet.dark)
@@ -161,6 +124,8 @@ def render_packet(canvas: Canvas, packet: Packet) -> tuple[Floats, Flags]:
         change_db[near] += contrast_db * presence * flicker * shape
         middle_of_band = -0.25 * widths * packet.dark * packet.bright  # the dark band eats into it
         label_reach = np.maximum(LABEL_REACH * widths + 0.5, THINNEST_LABEL_PX)
-        label[near] |= (np.abs(distance - middle_of_band) < label_reach) & (presence > FADED)
+        on_band = np.abs(distance - middle_of_band) < np.minimum(label_reach, 0.3 * closest)
+        labelled = on_band & (presence > FADED)
+        label[near[labelled]] = contrast_db * presence[labelled]
     beading = np.exp(0.22 * ragged * canvas.fractal(canvas.log_uniform(8, 40), 1.6))
     return change_db.reshape(behind.shape) * beading, label.reshape(behind.shape)
