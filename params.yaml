@@ -8,6 +8,7 @@ data:
   fewest_recordings: 20  # labelled and usable; with fewer, the run stops
   allow_mixed: false  # simulated with real data in one task
   trusted_labels: []  # names of buoy files to use although the radar contradicts them
+  repaired: null  # such as "2024-03-01 12:00"; training then weighs what came after
 
 # Polar scans are resampled into these zones, and the simulator records them.
 radar:
@@ -159,6 +160,21 @@ retrain:
   timeout_min: 360
   stale_radar_hours: 24
   stale_buoy_hours: 168
+  has_buoy: true  # false once it has gone for good
+
+series:
+  station_name: null  # on the page and in alarms; by default, the folder's
+  running_mean_min: 30
+
+alarms:
+  urls: []  # Apprise's, such as ["ntfys://$NTFY_TOPIC"]; keep secrets in the environment
+  hs_m: null  # an alarm above this height
+  hysteresis: 0.1  # the share of a limit by which a value must come back
+  no_recording_min: null  # by default 30, or three of the usual intervals
+
+retention:
+  days: null  # after which raw recordings with no label are removed; null keeps all
+  storm_hs_m: null  # seas this high are kept; by default, the highest 2%
 
 cluster:
   dask_address: null  # a scheduler, such as tcp://10.0.0.5:8786, for extraction, scenes and trials

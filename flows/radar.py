@@ -135,7 +135,8 @@ def label_and_split(
     project: Project, usable: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling
 ) -> pd.DataFrame:
     labelled = examples.label_and_split(usable, labels, labelling)
-    labelled["modelled"] = labels.modelled.any()
+    labelled = examples.favouring_repaired(labelled, labelling)
+    labelled = labelled.assign(modelled=labels.modelled.any())
     examples.require_enough(labelled, labelling)
     sources = pd.read_parquet(project.table("recordings"), columns=examples.SOURCE_COLUMNS)
     checked(EXAMPLES, labelled.merge(sources)).to_parquet(project.table(TASK))

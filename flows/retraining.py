@@ -22,6 +22,7 @@ from wavelens.project import BUSY, Project
 from wavelens.settings import Params
 from wavelens.task import tasks
 from wavelens.unattended import intake
+from wavelens.unattended.alarms import review_unless_watched
 from wavelens.unattended.download import DownloadError, download
 from wavelens.unattended.inbox import require_disk, waiting_files
 from wavelens.unattended.state import State, inputs_digest, now
@@ -53,8 +54,10 @@ def retrain(project: str = ".", by_hand: bool = False) -> Any:
 def _tick(project: Project, lock: IO[Any]) -> str:
     params = Params.load(project.params)
     with _time_limit(params.retrain.timeout_min):
+        if params.retention.days is not None:  # first, since it may end a pause
+            remove_old_recordings(project, params, params.retention.days)
         require_disk(project, params.retrain)
-        notes = download_all(project, params.retrain.label_urls)
+        notes = download_all(project, params.retrain.urls_in_use)
         if notice_edits(project) or waiting_files(project):
             with on_cluster(project, params.cluster.dask_address):
                 print(take_in(project, params), flush=True)
@@ -130,6 +133,16 @@ def publish(project: Project, params: Params) -> int:
 
 
 @step
+def remove_old_recordings(project: Project, params: Params, days: float) -> None:
+    from wavelens.unattended.radar_site import RadarSite
+    from wavelens.unattended.retention import prune
+
+    log(message := (pruning := prune(RadarSite(project, params), days)).describe(done=True))
+    if pruning.files:
+        print(message, flush=True)
+
+
+@step
 def settle(project: Project) -> None:
     log(f"Commit {snapshot(project, 'Run the pipeline')} holds this run's data and settings.")
     state = State.load(project)
@@ -144,6 +157,8 @@ def _recorded(project: Project, lock: IO[Any], by_hand: bool) -> str:
         state = State.load(project)
         state.outcome, state.message, state.time = outcome, message, now()
         state.save(project)
+        if outcome != "running":
+            review_unless_watched(project)
         if message and not by_hand:
             print(f"{state.time} {outcome}: {message}", flush=True)
         return message

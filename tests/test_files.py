@@ -32,15 +32,3 @@ def test_folders_are_listed_by_name_without_their_bystanders(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert list_files([tmp_path, tmp_path / "b.nc"]) == [tmp_path / "a/z.nc", tmp_path / "b.nc"]
-
-
-def test_appending_new_columns_keeps_the_earlier_rows_as_they_were(tmp_path):
-    (path := tmp_path / "series.csv").write_text("hs,reason,model_version\n1.50,NA,1\n")
-    newer = pd.DataFrame({"hs": [2.0], "reason": ["rain"], "hmax": [3.4], "model_version": [2]})
-    write_csv(newer, path, append=True)
-    write_csv(newer, path, append=True)
-    assert path.read_text().splitlines() == [
-        "hs,reason,model_version,hmax",
-        "1.50,NA,1,",
-        *["2.0,rain,2,3.4"] * 2,
-    ]

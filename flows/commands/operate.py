@@ -30,7 +30,8 @@ def retrain() -> None:
     from wavelens.unattended.state import is_idle
 
     project = Project.require()
-    if not Params.load(project.params).retrain.label_urls and is_idle(project):
+    params = Params.load(project.params)
+    if not params.retrain.urls_in_use and params.retention.days is None and is_idle(project):
         print("Nothing new.")  # and so no reason to wait for a Prefect server
         return
     with prefect_server(project.state / "prefect"):

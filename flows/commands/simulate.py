@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from wavelens.errors import WavelensError
 from wavelens.internal_waves.settings import DEMO_SCENES
 from wavelens.project import Project
 
@@ -31,13 +32,16 @@ def radar(
     gain_db: Annotated[float, Option(help="Added to the receiver's gain.")] = 0.0,
     faults: Annotated[float, Option(min=0, max=1, help="Share of recordings with a fault.")] = 0.0,
     polar: Annotated[bool, Option("--polar", help="Write polar scans, not zones.")] = False,
+    live: Annotated[
+        bool, Option("--live", help="Deliver a recording of now to the inbox every few seconds.")
+    ] = False,
     seed: Seed = 0,
     inbox: Inbox = False,
 ) -> None:
     """Radar recordings, buoy labels, and the truth behind them."""
     import pandas as pd
 
-    from wavelens.pipeline.simulated_site import Campaign, simulate_site
+    from wavelens.pipeline.simulated_site import Campaign, feed_station, simulate_site
     from wavelens.settings import Params
 
     project = Project.require()
@@ -52,6 +56,11 @@ def radar(
         polar=polar,
         seed=seed,
     )
+    if live:
+        _require_no_real_radar(project)
+        for time, hs in feed_station(campaign, Params.load(project.params), project.inbox):
+            print(f"{time:%Y-%m-%d %H:%M:%S} UTC: a simulated sea of {hs:.2f} m.", flush=True)
+        return
     data = project.inbox if inbox else project.raw
     truth = simulate_site(campaign, Params.load(project.params), data, project.truth)
     project.version_raw_data()
@@ -60,6 +69,20 @@ def radar(
         f"{truth.index[-1]:%Y-%m-%d}, with Hs from {truth.hs.min():.1f} to {truth.hs.max():.1f} m, "
         f"in {data.relative_to(project.root)}."
     )
+
+
+def _require_no_real_radar(project: Project) -> None:
+    """A simulated sea would pass for the present one, and could raise alarms."""
+    from wavelens.cache import Cache
+    from wavelens.files import list_files
+    from wavelens.radar.archive import Archive
+    from wavelens.settings import Params
+
+    archive = Archive(Params.load(project.params).station, Cache())
+    for folder in (project.raw / "radar", project.inbox / "radar", project.aside("unlabelled")):
+        whole, streamed = archive.group(list_files([folder], missing_ok=True)[-20:])
+        if streamed or not all(header.simulated for _, header in archive.describe(whole)):
+            raise WavelensError("This project has a real radar. Simulate in another one.")
 
 
 @app.command()

@@ -76,17 +76,12 @@ class Cache:
         return self._first("SELECT 1 FROM results WHERE key = ?", key) is not None
 
     def get(self, key: str, kind: type[Value]) -> list[Value]:
-        if (packed := self._first("SELECT value FROM results WHERE key = ?", key)) is None:
+        if (stored := self._first("SELECT value FROM results WHERE key = ?", key)) is None:
             raise KeyError(key)
-        values: list[Value] = msgspec.msgpack.decode(
-            packed, type=GenericAlias(list, kind), dec_hook=_unpack_array
-        )
-        return values
+        return unpacked(stored, kind)
 
     def __setitem__(self, key: str, values: list[Any]) -> None:
-        """A list of plain values, arrays and dataclasses of them."""
-        packed = msgspec.msgpack.encode(values, enc_hook=_pack_array)
-        self._add("REPLACE INTO results VALUES (?, ?)", key, packed)
+        self._add("REPLACE INTO results VALUES (?, ?)", key, packed(values))
 
     def _file_digest(self, file: Path) -> str:
         known = bytes(file.absolute()), file_stamp(file)
@@ -120,12 +115,24 @@ class Cache:
         return row[0] if row else None
 
 
+def packed(values: list[Any]) -> bytes:
+    """A list of plain values, arrays and dataclasses of them."""
+    return msgspec.msgpack.encode(values, enc_hook=_pack_array)
+
+
+def unpacked(stored: bytes, kind: type[Value]) -> list[Value]:
+    values: list[Value] = msgspec.msgpack.decode(
+        stored, type=GenericAlias(list, kind), dec_hook=_unpack_array
+    )
+    return values
+
+
 def _pack_array(value: Any) -> object:
     if isinstance(value, np.generic):
         return value.item()
     return value.dtype.str, value.shape, value.tobytes()
 
 
-def _unpack_array(_kind: type, packed: Any) -> object:
-    dtype, shape, data = packed
+def _unpack_array(_kind: type, parts: Any) -> object:
+    dtype, shape, data = parts
     return np.frombuffer(data, dtype).reshape(shape)

@@ -1,7 +1,6 @@
 """Finding input files, and writing output files."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -62,35 +61,23 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_csv(table: "pd.DataFrame", path: Path, *, append: bool = False) -> None:
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(csv_text(table), encoding="utf-8")
+
+
+def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
     """Times as ISO 8601 in UTC, and text that a spreadsheet will not take for a formula."""
     table = table.copy()
     for name, column in table.items():
         if column.dtype.kind == "M":
-            table[name] = _iso_times(column)
+            table[name] = iso_times(column)
         elif column.dtype == "str":
             table[name] = column.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
-    with replacing(path) as scratch:
-        if append and path.exists():
-            table = _after_earlier_rows(table, path, scratch)
-        table.to_csv(scratch, index=False, mode="a", header=not scratch.exists())
+    return str(table.to_csv(index=False, header=header))
 
 
-def _after_earlier_rows(table: "pd.DataFrame", path: Path, scratch: Path) -> "pd.DataFrame":
-    """Copy a file's rows, with room for any new columns. Returns the table in the file's order."""
-    import pandas as pd
-
-    header = list(pd.read_csv(path, nrows=0))
-    columns = list(dict.fromkeys([*header, *table]))
-    if columns == header:
-        shutil.copyfile(path, scratch)
-    else:
-        earlier = pd.read_csv(path, dtype=str, keep_default_na=False)
-        earlier.reindex(columns=columns).to_csv(scratch, index=False)
-    return table.reindex(columns=columns)
-
-
-def _iso_times(times: "pd.Series") -> "pd.Series":
+def iso_times(times: "pd.Series") -> "pd.Series":
     import pandas as pd
     import pyarrow as pa  # ten times as fast at this as strftime
 

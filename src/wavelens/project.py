@@ -76,6 +76,11 @@ class Project:
     def series(self) -> Path:
         return self.root / "series" / "wave_height.csv"
 
+    @property
+    def series_store(self) -> Path:
+        """`series` is its export."""
+        return self.series.with_suffix(".db")
+
     def processed(self, name: str) -> Path:
         return self.root / "data" / "processed" / name
 
@@ -139,6 +144,10 @@ class Project:
     @property
     def schedule_lock(self) -> Path:
         return self.state / "schedule.lock"
+
+    @property
+    def watch_lock(self) -> Path:
+        return self.state / "watch.lock"
 
     def bring_up_to_date(self) -> None:
         """After an upgrade, migrate; every stage depends on the stamp, and so reruns."""

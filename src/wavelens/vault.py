@@ -31,6 +31,19 @@ def restore(cache: Path) -> None:
                 _link(_kept(cache, name), _cached(cache, name))
 
 
+def discard(cache: Path, names: Iterable[str]) -> None:
+    """Remove files for good: from the vault first, or they could be put back."""
+    for name in names:
+        _kept(cache, name).unlink(missing_ok=True)
+        _cached(cache, name).unlink(missing_ok=True)
+
+
+def files_of(cache: Path, listing: str) -> dict[str, str]:
+    """The hashes in one version of a folder, by the files' names."""
+    entries = json.loads(_cached(cache, listing).read_bytes())
+    return {entry["relpath"]: entry["md5"] for entry in entries}
+
+
 def _contents(file: Path, listing: str) -> list[str]:
     """The listing comes last, so that it stands for a finished job."""
     return [*(entry["md5"] for entry in json.loads(file.read_bytes())), listing]

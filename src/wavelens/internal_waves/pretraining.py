@@ -34,7 +34,7 @@ class Budget:
 
 
 BUDGETS = {
-    "cpu": Budget(epochs=40, scenes_per_epoch=1024, uses=2, batch_size=8),
+    "cpu": Budget(epochs=30, scenes_per_epoch=1024, uses=2, batch_size=8),
     "cuda": Budget(epochs=40, scenes_per_epoch=4096, uses=8, batch_size=32),
 }
 

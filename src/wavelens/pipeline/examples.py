@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
+import numpy as np
 import pandas as pd
 
 from wavelens.arrays import Array
@@ -80,6 +81,23 @@ def label_and_split(
         simulated=simulated,
     )
     return examples.dropna(subset="hs")[EXAMPLE_COLUMNS]
+
+
+def favouring_repaired(examples: pd.DataFrame, labelling: Labelling) -> pd.DataFrame:
+    """Thinned before a repair, so that the radar as it now is makes most of training, and judges.
+
+    The earlier recordings that stay are spread evenly over their heights.
+    """
+    repaired = labelling.data.repaired
+    if repaired is None or not (examples.time >= repaired).any():
+        return examples
+    before, after = examples[examples.time < repaired], examples[examples.time >= repaired]
+    before = before[~before.split.isin({"test", "validation"} & set(after.split))]
+    heights = before[before.split == "train"].groupby("time").hs.first().sort_values()
+    count = after.time.nunique()
+    wanted = min(max(count // 2, 2 * labelling.data.fewest_recordings - count, 1), len(heights))
+    kept = heights.index[np.linspace(len(heights) - 1, 0, wanted).round().astype(int)]
+    return pd.concat([before[(before.split != "train") | before.time.isin(kept)], after])
 
 
 def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling) -> None:

@@ -46,14 +46,27 @@ def snapshot(project: Project, message: str) -> str:
 
 def keep_raw_data(project: Project) -> None:
     """Put every version of the raw data that the branch names out of `dvc gc`'s reach."""
+    _link_cache(project)
+    changes = project.run("git", "log", "--format=", "--patch", BRANCH, "--", "data/raw.dvc")
+    vault.keep(project.dvc_cache, re.findall(r"^\+.*md5: (\w+\.dir)$", changes, re.MULTILINE))
+
+
+def raw_hashes(project: Project) -> dict[Path, str]:
+    """By which DVC knows each file of the raw data, as it was last versioned."""
+    _link_cache(project)
+    pointer = (project.root / "data/raw.dvc").read_text(encoding="utf-8")
+    (listing,) = re.findall(r"md5: (\w+\.dir)", pointer)
+    hashes = vault.files_of(project.dvc_cache, listing)
+    return {project.raw / name: md5 for name, md5 in hashes.items()}
+
+
+def _link_cache(project: Project) -> None:
     from dvc.config import Config
 
     folder = project.root / ".dvc"
     cache = Config(str(folder))["cache"].get("dir") or folder / "cache"
     with replacing(project.dvc_cache) as scratch:
         scratch.symlink_to(os.path.relpath(cache, project.state))
-    changes = project.run("git", "log", "--format=", "--patch", BRANCH, "--", "data/raw.dvc")
-    vault.keep(project.dvc_cache, re.findall(r"^\+.*md5: (\w+\.dir)$", changes, re.MULTILINE))
 
 
 def last_saved(project: Project, name: str) -> str | None:

@@ -7,7 +7,14 @@ from wavelens.errors import NoChampionError, WavelensError
 from wavelens.models.storage import StoredModel
 from wavelens.project import Project
 from wavelens.task import model_name, task_named
-from wavelens.tracking.local import BUNDLE, USERS_URI, export_folder, exported_champions, has_store
+from wavelens.tracking.local import (
+    BUNDLE,
+    USERS_URI,
+    export_folder,
+    exported_champions,
+    has_store,
+    noted_champions,
+)
 
 BUILTIN = "builtin"
 
@@ -29,22 +36,31 @@ def find_model(project: Project | None, task: str, uri: str | None) -> StoredMod
 
     if project is None:
         raise NoChampionError("This is not inside a project, so say which model with --model.")
-    if has_store(project.home) and (champion := _champion(project, task)):
-        return champion
+    if version := champion_version(project, task):
+        return load_version(project, task, version)
     remedy = f"Put {task_named(task).needs}, and run `dvc repro`"
     raise NoChampionError(f"There is no {model_name(task)} champion yet. {remedy}.")
 
 
-def _champion(project: Project, task: str) -> StoredModel | None:
-    name, exported = model_name(task), None if USERS_URI else exported_champions(project.home)
-    if exported is not None:
-        version = exported.get(name)
-        return StoredModel.load(export_folder(project.home, name, version)) if version else None
+def champion_version(project: Project, task: str) -> int | None:
+    if not has_store(project.home):
+        return None
+    if not USERS_URI and (exported := exported_champions(project.home)) is not None:
+        return exported.get(model_name(task))
     from wavelens.tracking.registry import Registry, export_champions
 
-    models = Registry(project.home, task)
+    registry = Registry(project.home, task)
     export_champions(project.home)
-    return models.load(version) if (version := models.aliases()["champion"]) else None
+    return registry.aliases()["champion"]
+
+
+def load_version(project: Project, task: str, version: int) -> StoredModel:
+    name = model_name(task)
+    if not USERS_URI and noted_champions(project.home).get(name) == version:
+        return StoredModel.load(export_folder(project.home, name, version))
+    from wavelens.tracking.registry import Registry
+
+    return Registry(project.home, task).load(version)
 
 
 def builtin_model(task: str) -> StoredModel:

@@ -9,13 +9,16 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from wavelens.files import SCRATCH_PREFIX
+from wavelens.locks import is_locked
 from wavelens.pipeline.history import last_saved
 from wavelens.project import Project
 
 
 def recover(project: Project) -> None:
     """Call it only with the project's run lock held."""
-    for folder in (project.root / "data", project.series.parent, project.state):
+    # A running `watch` has its own unfinished files beside the series.
+    series = [] if is_locked(project.watch_lock) else [project.series.parent]
+    for folder in (project.root / "data", *series, project.state):
         for scratch in folder.rglob(f"{SCRATCH_PREFIX}*"):
             scratch.unlink()
     users = project.root / ".dvc" / "tmp" / "rwlock"

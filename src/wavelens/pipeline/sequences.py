@@ -30,7 +30,7 @@ def indexed_records(
     """The records of just the sequences in the index, with their files named from the root."""
     wanted = set(zip(index.digest, index.zone, strict=True))
     digests = set(index.digest)
-    for source, record in archive.extract(_sources_of(index, project.root), settings):
+    for source, record in archive.extract(sources_of(index, project.root), settings):
         file = str(source.path.relative_to(project.root))
         if record.digest not in digests:
             raise WavelensError(f"{file} changed after it was validated. Run `dvc repro` again.")
@@ -70,7 +70,7 @@ def _reading_file(project: Project) -> Path:
     return project.processed("wave_height") / "reading.json"
 
 
-def _sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:
+def sources_of(recordings: pd.DataFrame, root: Path) -> list[Source]:
     """The sources behind rows of the index."""
     return [
         Source(

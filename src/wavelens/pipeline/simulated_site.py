@@ -1,9 +1,11 @@
 """A simulated site: radar files, buoy labels, and the truth behind both."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ from wavelens.radar.simulator.recording import Recording
 from wavelens.settings import Params
 
 FIRST_DAY = pd.Timestamp("2021-07-01", tz="UTC")
+LIVE_INTERVAL = pd.Timedelta(seconds=10)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +75,23 @@ def simulate_site(campaign: Campaign, params: Params, data: Path, truths: Path) 
         write_csv(labels, data / "buoy" / name)
     write_csv(truth.round(3).rename_axis("time").reset_index(), truths / name)
     return truth
+
+
+def feed_station(
+    campaign: Campaign, params: Params, inbox: Path
+) -> Iterator[tuple[pd.Timestamp, float]]:
+    """Deliver recordings as the clock reaches them, and between them fill in the last day."""
+    now = pd.Timestamp.now("UTC").floor("s")
+    coming = pd.date_range(now, periods=campaign.recordings, freq=LIVE_INTERVAL)
+    past = list(pd.date_range(end=now.floor("h") - pd.Timedelta(hours=1), periods=24, freq="h"))
+    truth = sea_states(coming.union(past), np.random.default_rng([campaign.seed, now.value]))
+    truth = truth.assign(gain_db=truth.gain_db + campaign.gain_db, fault="")
+    for due in coming:
+        while past and due - pd.Timestamp.now("UTC") > LIVE_INTERVAL / 2:
+            _record(truth.loc[[past.pop()]], campaign, params, inbox / "radar")
+        sleep(max((due - pd.Timestamp.now("UTC")).total_seconds(), 0))
+        _record(truth.loc[[due]], campaign, params, inbox / "radar")
+        yield due, truth.hs[due]
 
 
 def _replay(

@@ -13,7 +13,7 @@ from wavelens.parallel import parallel_map
 from wavelens.progress import track
 from wavelens.radar.extraction import describe, extract, extract_points
 from wavelens.radar.formats.source import Source, Station, reading
-from wavelens.radar.formats.stream import Frame, cut_recordings
+from wavelens.radar.formats.stream import Frame, cut_recordings, source_of
 from wavelens.radar.reader import format_of, read_sequences
 from wavelens.radar.record import RECORD_VERSION, Header, PointRecord, Record
 from wavelens.radar.sequence import ImageSequence
@@ -35,14 +35,8 @@ class Archive:
     def sources(self, files: Iterable[Path]) -> list[Source]:
         """Group files into what is read in one go."""
         whole, streamed = self.group(files)
-        return whole + [
-            Source(
-                "wamos",
-                tuple(dict.fromkeys(frame.file for frame in recording)),
-                (recording[0].time_ms, recording[-1].time_ms),
-            )
-            for recording in cut_recordings(self.frames(streamed), self.station.radar)
-        ]
+        recordings = cut_recordings(self.frames(streamed), self.station.radar)
+        return whole + list(map(source_of, recordings))
 
     def group(self, files: Iterable[Path]) -> tuple[list[Source], list[Source]]:
         """The sources that are whole, and the files that are parts of a stream."""

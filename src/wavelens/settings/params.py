@@ -31,6 +31,7 @@ from wavelens.settings.sections import (
     RetrainSettings,
     TuneSettings,
 )
+from wavelens.settings.station import AlarmSettings, RetentionSettings, SeriesSettings
 from wavelens.task import OWN, tasks
 from wavelens.training.recipe import Recipe
 from wavelens.training.splits import SplitSettings
@@ -59,6 +60,9 @@ class Params(BaseModel):
     promotion: PromotionSettings = PromotionSettings()
     tune: TuneSettings = TuneSettings()
     retrain: RetrainSettings = RetrainSettings()
+    series: SeriesSettings = SeriesSettings()
+    alarms: AlarmSettings = AlarmSettings()
+    retention: RetentionSettings = RetentionSettings()
     cluster: ClusterSettings = ClusterSettings()
 
     @property

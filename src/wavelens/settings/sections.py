@@ -21,9 +21,12 @@ class DataSettings:
     fewest_recordings: int = 20
     allow_mixed: bool = False
     trusted_labels: tuple[str, ...] = ()  # names of buoy files that are not screened
+    repaired: datetime | None = None  # when the radar last changed; UTC unless it has a zone
 
     def __post_init__(self) -> None:
         require_positive(self, "fewest_recordings")
+        if self.repaired and not self.repaired.tzinfo:
+            object.__setattr__(self, "repaired", self.repaired.replace(tzinfo=UTC))
 
     def require_one_origin(self, simulated: Iterable[bool], where: str) -> None:
         if len(set(simulated)) > 1 and not self.allow_mixed:
@@ -102,6 +105,7 @@ class RetrainSettings:
     timeout_min: float = 360.0
     stale_radar_hours: float = 24.0
     stale_buoy_hours: float = 168.0
+    has_buoy: bool = True  # false once it has gone for good
 
     def __post_init__(self) -> None:
         require_positive(self, "new_recordings", "new_scenes", "drift_ratio", "timeout_min")
@@ -115,6 +119,10 @@ class RetrainSettings:
             self.next_run()
         except (CronSimError, StopIteration) as error:
             raise ValueError(f"cron {self.cron!r} names no time ({error})") from error
+
+    @property
+    def urls_in_use(self) -> tuple[str, ...]:
+        return self.label_urls if self.has_buoy else ()
 
     def next_run(self) -> datetime:
         return next(CronSim(self.cron, datetime.now(UTC)))

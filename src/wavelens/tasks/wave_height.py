@@ -61,13 +61,14 @@ class WaveHeight(Task):
         take_in(delivery, params, state)
 
     def publish(self, project: Project, params: Params, state: State) -> int:
-        from wavelens.unattended.monitor import publish
+        from wavelens.unattended.publishing import publish_waiting
         from wavelens.unattended.radar_site import RadarSite
 
-        return publish(RadarSite(project, params), state)
+        return publish_waiting(RadarSite(project, params), state)
 
     def stale_after_hours(self, params: Params) -> dict[str, float]:
-        return {"radar": params.retrain.stale_radar_hours, "buoy": params.retrain.stale_buoy_hours}
+        buoy = {"buoy": params.retrain.stale_buoy_hours} if params.retrain.has_buoy else {}
+        return {"radar": params.retrain.stale_radar_hours} | buoy
 
     def train(
         self, project: Project, settings: Settings, watch: Watch

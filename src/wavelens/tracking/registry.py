@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import mlflow
@@ -63,6 +64,13 @@ class Registry:
                     self.home / local.ARTIFACTS / unquote(within) / local.BUNDLE
                 )
         return fetch_model(f"models:/{self.name}/{version}")
+
+    def cards(self) -> list[dict[str, Any]]:
+        """Of every version."""
+        versions = range(1, (self.latest() or 0) + 1)
+        query = f"name = '{self.name}' AND version_number = {{}}"
+        present = (n for n in versions if self.client.search_model_versions(query.format(n)))
+        return [self.load(version).card for version in present]
 
     def latest(self) -> int | None:
         newest = self.client.search_model_versions(

@@ -94,6 +94,7 @@ class Delivery:
     name: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
     copied: list[Path] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
+    refusals: list[Fault] = field(default_factory=list)  # of the files that were set aside
     notes: list[str] = field(default_factory=list)  # on single files
     findings: list[str] = field(default_factory=list)  # on the data as a whole
 
@@ -122,6 +123,7 @@ class Delivery:
         place.with_name(place.name + REASON).write_text(reason + "\n", encoding="utf-8")
         shutil.move(file, place)
         self.counts[where] += 1
+        self.refusals.append(fault)
         self.notes.append(f"{place.relative_to(self.project.root)}: {reason}")
 
     def finish(self) -> None:

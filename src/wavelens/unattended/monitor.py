@@ -1,4 +1,4 @@
-"""The champion at work: its series of predictions, and its error on labels that are new to it."""
+"""The champion's error on labels that are new to it."""
 
 from typing import Any
 
@@ -6,36 +6,14 @@ import numpy as np
 import pandas as pd
 
 from wavelens.evaluation.metrics import relative_error
-from wavelens.files import write_csv
 from wavelens.pipeline.examples import label_and_split
-from wavelens.schemas import PREDICTIONS, checked
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.unattended.state import State, now
+from wavelens.unattended.state import now
 from wavelens.wave_height.watched import UNFAMILIAR
 
 DRIFT_RECORDINGS = 30
 FEWEST_FOR_DRIFT = 10
 MOSTLY = 2 / 3
-
-
-def publish(site: RadarSite, state: State) -> int:
-    """Append the recordings that await a prediction to the series. Returns how many rows."""
-    if not (state.unpredicted and site.champion):
-        return 0
-    recordings = site.recordings()
-    wanted = recordings.time.isin(pd.to_datetime(state.unpredicted, format="ISO8601"))
-    rows = site.predictions(recordings[wanted]).assign(model_version=site.champion_version)
-    series = site.project.series
-    if series.exists() and len(rows):
-        # A run that was killed may have written them already.
-        written = pd.read_csv(series, usecols=["time", "zones"])
-        written["time"] = pd.to_datetime(written.time, format="ISO8601")
-        keys = [pd.MultiIndex.from_frame(table[["time", "zones"]]) for table in (rows, written)]
-        rows = rows[~keys[0].isin(keys[1])]
-    if len(rows):
-        write_csv(checked(PREDICTIONS, rows), series, append=True)
-    state.unpredicted = []
-    return len(rows)
 
 
 def measure_drift(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -12,6 +13,9 @@ from wavelens.pipeline.sequences import indexed_records
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.record import Record
+from wavelens.series.models import StationModel
+from wavelens.series.publisher import Publisher
+from wavelens.series.store import Series
 from wavelens.settings import Params
 from wavelens.tracking.registry import Registry
 from wavelens.wave_height.model import HeightModel
@@ -40,10 +44,19 @@ class RadarSite:
         version = self.champion_version
         return HeightModel.of(self.registry.load(version)) if version else None
 
+    @property
+    def folders(self) -> list[Path]:
+        return [self.project.raw / "radar", self.project.aside("unlabelled")]
+
+    def series(self) -> Series:
+        return Series(self.project, self.params.series.running_mean_min)
+
+    def publisher(self, series: Series) -> Publisher:
+        return Publisher(series, StationModel.current(self.project, self.params))
+
     def recordings(self) -> pd.DataFrame:
         """A row per sequence, versioned or not."""
-        folders = [self.project.raw / "radar", self.project.aside("unlabelled")]
-        files = list_files(folders, missing_ok=True)
+        files = list_files(self.folders, missing_ok=True)
         return index_recordings(self.project.root, files, self.params.station, self.cache)[0]
 
     def labels(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Take in a radar station's recordings and labels, and see whether they call for retraining."""
 
+import numpy as np
 import pandas as pd
 
 from wavelens.pipeline.examples import label_and_split
@@ -7,6 +8,7 @@ from wavelens.settings import Params
 from wavelens.unattended import monitor
 from wavelens.unattended.buoy_intake import store_labels, take_labels
 from wavelens.unattended.inbox import Delivery
+from wavelens.unattended.publishing import publish_delivery
 from wavelens.unattended.radar_intake import reclaim_labelled, take_radar
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import State
@@ -16,6 +18,9 @@ from wavelens.unattended.status import describe_drift
 def take_in(delivery: Delivery, params: Params, state: State) -> None:
     site = RadarSite(delivery.project, params)
     names = {str(file.relative_to(site.project.root)) for file in take_radar(delivery, site)}
+    if rows := publish_delivery(delivery, site):
+        series = site.project.series.relative_to(site.project.root)
+        delivery.findings.append(f"Predicted {rows} recordings into {series}.")
     take_labels(delivery, site)
     for file in delivery.accepted:
         store_labels(file, delivery, site)
@@ -23,7 +28,8 @@ def take_in(delivery: Delivery, params: Params, state: State) -> None:
         reclaim_labelled(delivery, site)
 
     if len(recordings := site.recordings()):
-        arrived = recordings.time[[not names.isdisjoint(files) for files in recordings.files]]
+        streamed = recordings[recordings.format == "wamos"]
+        arrived = streamed.time[np.array([not names.isdisjoint(f) for f in streamed.files], bool)]
         state.unpredicted = sorted({*state.unpredicted, *arrived.map(pd.Timestamp.isoformat)})
         delivery.findings += _weigh_labels(site, recordings, state)
 

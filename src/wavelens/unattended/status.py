@@ -1,14 +1,20 @@
 """The state of a project at a glance."""
 
 import shutil
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from wavelens.locks import is_locked
 from wavelens.project import Project
+from wavelens.series.disk import days_until_full
+from wavelens.series.present import present
+from wavelens.series.store import Series
 from wavelens.settings import Params
 from wavelens.task import Task, data_folders, model_name, tasks
 from wavelens.tracking.local import has_store
+from wavelens.unattended.alarms import NO_RECORDING, active_alarms
+from wavelens.unattended.health import series_problems
 from wavelens.unattended.inbox import data_files, waiting_files
 from wavelens.unattended.state import State
 
@@ -38,6 +44,8 @@ def read_status(project: Project, params: Params) -> Status:
         problems.append(f"Low disk: {free_gb} GB are free.")
     if state.outcome in ("failed", "paused"):
         problems.append(f"The last run {state.outcome}. {state.message}")
+    station = _station(project, params)
+    problems += station.pop("problems")
     last_run = {"time": state.time, "outcome": state.outcome, "message": state.message}
     scheduled = is_locked(project.schedule_lock)
     return {
@@ -48,8 +56,39 @@ def read_status(project: Project, params: Params) -> Status:
         "last_run": last_run if state.time else None,
         "next_run": settings.next_run().isoformat() if scheduled else None,
         "free_disk_gb": free_gb,
+        **station,
         "problems": problems,
     }
+
+
+def _station(project: Project, params: Params) -> Status:
+    watching = is_locked(project.watch_lock)
+    found = {"watching": watching, "latest": None, "alarms": [], "days_until_disk_full": None}
+    if not Series.exists(project):
+        return found | {"problems": []}
+    with Series(project, params.series.running_mean_min) as series:
+        alarms, latest = active_alarms(series), present(series)
+        silence = [alarm["text"] for alarm in alarms if alarm["name"] == NO_RECORDING]
+        return found | {
+            "latest": latest if latest["time"] else None,
+            "alarms": alarms,
+            "days_until_disk_full": days_until_full(series, params.retention.days),
+            "problems": silence + series_problems(series),
+        }
+
+
+def _describe_station(status: Status) -> Iterator[str]:
+    if latest := status["latest"]:
+        sea = f"no values ({latest['reason']})"
+        if latest["tp"] is not None:
+            height = "no height" if latest["hs"] is None else f"Hs {latest['hs']:.2f} m"
+            sea = f"{height}, Tp {latest['tp']:.1f} s, from {latest['direction']:.0f} degrees"
+        yield f"Latest sea state, at {latest['time']}: {sea}."
+    for alarm in status["alarms"]:
+        if alarm["text"] not in status["problems"]:
+            yield f"Alarm: {alarm['text']}"
+    if (days := status["days_until_disk_full"]) is not None:
+        yield f"At this rate the disk is full in {days:,.0f} days."
 
 
 def describe_status(status: Status) -> str:
@@ -69,7 +108,7 @@ def describe_status(status: Status) -> str:
             lines.append(f"\n{name}: no champion yet.")
         if model["latest"]:
             lines.append(f"Last decision, on version {model['latest']}: {model['decision']}")
-    lines.append("")
+    lines += ["", *_describe_station(status)]
     if status["drift"]:
         lines.append(describe_drift(status["drift"]))
     if status["files"]["held"]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # a bare GPU machine has no file readers
     from wavelens.cache import Cache
 
 RECORDINGS_AT_ONCE = 256
+UNDATED = "it has no date", "Put its start in its name, as in 20240131T060000"
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,8 @@ class Predictor:
         spectra: bool = False,
     ) -> pd.DataFrame:
         """`records` come in order of time."""
-        with torch_threads(
-            1
-        ):  # the networks are small, and waking a thread costs more than it saves
+        # The networks are small, and waking a thread costs more than it saves.
+        with torch_threads(1):
             return Tabulator(self.model, per_zone, spectra).table(self.read(records, faults))
 
     def read(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[list[Reading]]]:
@@ -91,7 +91,7 @@ class Predictor:
 
     def _accepts(self, record: Record, faults: list[Fault]) -> bool:
         if record.time_ms is None:
-            cause, remedy = "it has no date", "Put its start in its name, as in 20240131T060000"
+            cause, remedy = UNDATED
         elif (cause := self.model.refusal(record)) and not unfit_for_height(record):
             remedy = "Record on the model's grid, train a model on this one, or use --model builtin"
         else:

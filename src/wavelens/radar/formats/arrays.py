@@ -38,7 +38,7 @@ def read_cube(source: Source, station: Station) -> Iterator[ImageSequence]:
             return np.asarray(archive[member]).transpose(order)
 
     seconds = np.arange(shape[0]) * _setting(path, station, "rotation_time_s")
-    yield _placed(path, station, _date_in(path.name), seconds, shape, load)
+    yield _placed(path, station, date_in(path.name), seconds, shape, load)
 
 
 def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
@@ -46,7 +46,7 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
 
     folder = source.path
     check_size(folder, (len(source.files), MIN_CELLS, MIN_CELLS))  # their number, for a start
-    dates = np.array([_date_in(file.name) for file in source.files])
+    dates = np.array([date_in(file.name) for file in source.files])
     if not np.isnat(dates).any() and len(set(dates)) == len(dates):
         order, start = np.argsort(dates), dates.min()
         seconds = (dates[order] - start) / np.timedelta64(1, "s")
@@ -54,7 +54,7 @@ def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
         # The numbers count frames, or milliseconds, or anything else: only their gaps matter.
         numbers = _frame_numbers(source)
         order = np.argsort(numbers)
-        start = _date_in(f"{folder.absolute().name} {source.files[0].name}")
+        start = date_in(f"{folder.absolute().name} {source.files[0].name}")
         turns = (numbers[order] - numbers.min()) / np.median(np.diff(numbers[order]))
         seconds = turns * _setting(folder, station, "rotation_time_s")
 
@@ -107,7 +107,7 @@ def _setting(path: Path, station: Station, name: str) -> float:
     return value
 
 
-def _date_in(name: str) -> np.datetime64:
+def date_in(name: str) -> np.datetime64:
     match = DATE.search(name)
     if not match:
         return UNDATED

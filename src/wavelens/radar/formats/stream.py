@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wavelens.radar.formats.source import Source
 from wavelens.radar.settings import RadarSettings
 
 GAP_TURNS = 4.5  # up to three frames in a row may be missing
@@ -35,6 +36,11 @@ def cut_recordings(frames: Iterable[Frame], radar: RadarSettings) -> Iterator[li
         whole = turns + radar.frames - 1 <= turns[-1]
         for first in np.flatnonzero(on_the_clock & whole).tolist() or [0]:
             yield run[first : np.searchsorted(turns, turns[first] + radar.frames)]
+
+
+def source_of(recording: list[Frame]) -> Source:
+    files = tuple(dict.fromkeys(frame.file for frame in recording))
+    return Source("wamos", files, (recording[0].time_ms, recording[-1].time_ms))
 
 
 def _unbroken_runs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:

@@ -161,7 +161,7 @@ MARKS: Shares = {
     natural_slicks: 0.12,
     eddies: 0.12,
     front: 0.15,
-    convergence: 0.06,
+    convergence: 0.1,
     rain_cells: 0.1,
     rain_band: 0.04,
     ships: 0.2,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import ndimage
 
 from wavelens.arrays import Array, Flags, Floats
 from wavelens.sar.simulator.archive import archived
@@ -37,9 +38,13 @@ def observe(canvas: Canvas, sea: Sea, packets: Sequence[Packet]) -> tuple[Floats
     above_noise = 1 / (1 + noise_floor * np.exp(-sea_db / DB_PER_NEPER))
     waves_db, truth = render_packets(canvas, packets, sea.clutter(canvas), modulation * above_noise)
     sea_db += waves_db * modulation
-    if canvas.chance(0.12 if packets else 0.25):
-        land = _land(canvas, canvas.uniform(0.03, 0.25 if packets else 1))
+    if canvas.chance(0.14 if packets else 0.3):
+        land = _land(canvas, canvas.uniform(0.03, 0.25 if packets else 0.9))
         sea_db, truth = np.where(land, terrain(canvas), sea_db), truth.within(~land)
+        if canvas.chance(0.5):  # surf, cliffs and quays
+            inland = ndimage.gaussian_filter(land.astype(np.float32), canvas.uniform(1, 4))
+            shore = 4 * inland * (1 - inland) * np.exp(0.5 * canvas.fractal(30, 1.5))
+            sea_db += canvas.uniform(1, 6) * shore
     return (np.exp(sea_db / DB_PER_NEPER) + noise_floor) * sea.speckle, truth
 
 

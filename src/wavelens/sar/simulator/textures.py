@@ -15,8 +15,7 @@ def swell(canvas: Canvas) -> Floats:
         wavelength *= canvas.uniform(1.5, 3)
     waves = _wave_train(canvas, wavelength, canvas.log_uniform(0.1, 0.4))
     if canvas.chance(0.3):  # refraction
-        bends = np.array([canvas.fractal(600, 4), canvas.fractal(600, 4)])
-        waves = canvas.warp(waves, canvas.places() + canvas.uniform(1, 10) * bends)
+        waves = _bent(canvas, waves, canvas.uniform(1, 10))
     groups = np.exp(canvas.uniform(0, 0.35) * canvas.fractal(200, 2.5))
     return canvas.log_uniform(0.12, 1.5) * waves * groups
 
@@ -32,6 +31,11 @@ def wind_streaks(canvas: Canvas) -> Floats:
     if canvas.chance(0.3):  # rolls of one size
         rolls = canvas.log_uniform(700, 3000) / canvas.pixel_size_m
         streaks = 0.7 * streaks + 0.7 * canvas.banded(rolls, 0.6, canvas.uniform(1.5, 3))
+    if canvas.chance(0.3):  # a squall's outflow, which fans out and comes in patches
+        streaks = _bent(
+            canvas, streaks - canvas.uniform(0, 0.25) * streaks**2, canvas.uniform(5, 25)
+        )
+        streaks *= 0.3 + 1.2 * canvas.patches(200, canvas.uniform(0.2, 0.6), 0.6)
     return canvas.log_uniform(0.12, 0.8) * streaks
 
 
@@ -50,6 +54,11 @@ def atmospheric_waves(canvas: Canvas) -> Floats:
     return canvas.uniform(0.15, 0.5) * waves * canvas.patches(500, 0.5, 0.6)
 
 
+def _bent(canvas: Canvas, pattern: Floats, by_px: float) -> Floats:
+    bends = np.array([canvas.fractal(600, 4), canvas.fractal(600, 4)])
+    return canvas.warp(pattern, canvas.places() + by_px * bends)
+
+
 def _wave_train(canvas: Canvas, wavelength: float, spread: float) -> Floats:
     wavelength = max(wavelength, SHORTEST_WAVE_PX * canvas.uniform(1, 1.5))
     waves = canvas.banded(wavelength, spread, canvas.log_uniform(0.5, 2))
@@ -61,7 +70,7 @@ def _wave_train(canvas: Canvas, wavelength: float, spread: float) -> Floats:
 TEXTURES: Shares = {
     swell: 0.5,
     wind_sea: 0.25,
-    wind_streaks: 0.35,
+    wind_streaks: 0.4,
     convection: 0.25,
     atmospheric_waves: 0.06,
 }

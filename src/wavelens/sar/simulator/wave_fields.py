@@ -14,7 +14,7 @@ from wavelens.sar.simulator.solitons import Packet, half_width_m, render_packet
 # A crest's contrast over the clutter along it. Noise alone often makes a short ridge of 3.
 VISIBLE, INVISIBLE = 5.5, 2.2
 STRONGEST_DB = 6.0
-BOLD_SHARE = 0.4  # of scenes; in the others, crests are seen only by following them
+BOLD_SHARE = 0.5  # of scenes; in the others, crests are seen only by following them
 
 
 @dataclass(frozen=True)

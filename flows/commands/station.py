@@ -1,0 +1,99 @@
+"""Commands that run a station: the live page, and the upkeep of its series and its disk."""
+
+import signal
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from wavelens.errors import WavelensError
+from wavelens.locks import locked
+from wavelens.project import BUSY, Project
+
+app = typer.Typer()
+
+
+@app.command()
+def watch(
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8600,
+    host: Annotated[str, Option(help="0.0.0.0 opens the page to the network.")] = "127.0.0.1",
+    antenna_height: Annotated[
+        float | None, Option(help="In metres, for the built-in model.")
+    ] = None,
+) -> None:
+    """Follow data/inbox/radar, and serve the sea state as a page and as feeds."""
+    project = Project.require()
+    with locked(project.watch_lock, wait=False) as lock:
+        if lock is None:
+            raise WavelensError("`wavelens watch` is already running for this project.")
+        from wavelens.live.feeds import Feeds
+        from wavelens.live.server import serve
+        from wavelens.live.surroundings import Surroundings
+        from wavelens.live.watcher import Watcher
+        from wavelens.series.store import Series
+        from wavelens.unattended.notices import require_valid
+
+        surroundings = Surroundings(project, {"site.antenna_height_m": antenna_height})
+        require_valid(surroundings.params.alarms.urls)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with Series(project, surroundings.params.series.running_mean_min) as series:
+            watcher = Watcher(surroundings, series)
+            address = serve(Feeds(watcher), host, port)
+            print(f"Watching data/inbox/radar. The page is at {address}", flush=True)
+            surroundings.look_slowly()
+            with suppress(KeyboardInterrupt):  # the way to stop it
+                watcher.run()
+
+
+@app.command()
+def recompute(
+    start: Annotated[str | None, Option(help="Such as 2024-01-31 or 2024-01-31T06:00Z.")] = None,
+    end: Annotated[str | None, Option(help="A bare date includes that day.")] = None,
+) -> None:
+    """Make a period of the series again, with the present champion."""
+    from wavelens.series.store import DAY_MS, EARLIEST_MS, LATEST_MS
+    from wavelens.settings import Params
+    from wavelens.unattended import publishing
+    from wavelens.unattended.radar_site import RadarSite
+
+    project = Project.require()
+    first_ms = _time_ms(start) if start else EARLIEST_MS
+    last_ms = (
+        _time_ms(end) + (DAY_MS - 1) * (":" not in end and "T" not in end) if end else LATEST_MS
+    )
+    with locked(project.run_lock, note=BUSY):
+        count = publishing.recompute(
+            RadarSite(project, Params.load(project.params)), first_ms, last_ms
+        )
+    print(f"Made {count} rows of {project.series.relative_to(project.root)} again.")
+
+
+@app.command()
+def prune(
+    days: Annotated[float | None, Option(min=0, help="By default, retention.days.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
+) -> None:
+    """Remove old raw recordings that have no label. Their rows and records stay."""
+    from wavelens.settings import Params
+    from wavelens.unattended import retention
+    from wavelens.unattended.radar_site import RadarSite
+
+    project = Project.require()
+    params = Params.load(project.params, {"retention.days": days})
+    if params.retention.days is None:
+        raise WavelensError("Retention is off. Set retention.days in params.yaml, or give --days.")
+    with locked(project.run_lock, note=BUSY):
+        pruning = retention.prune(RadarSite(project, params), params.retention.days, dry_run)
+    for file in pruning.files if dry_run else ():
+        print(file.relative_to(project.root))
+    print(pruning.describe(done=not dry_run))
+
+
+def _time_ms(text: str) -> int:
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise WavelensError(f"{text!r} is not a time such as 2024-01-31T06:00Z.") from error
+    return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)

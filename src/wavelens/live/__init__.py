@@ -1,0 +1,1 @@
+"""`wavelens watch`: the inbox followed as it fills, and the page and feeds."""
