@@ -16,7 +16,10 @@ BENCHMARKS = {
     "unseen": "the sea state with few labels or none, at stations of other physics",
     "commands": "a small site's pipeline and predictions, as users call them",
     "scale": "ten times the paper's data, and a year's index",
-    "scenes": "internal waves against a ridge filter, packets, and a whole scene",
+    "station": "`watch` on an empty series and on a year's: delays, the page and memory",
+    "scenes": "internal waves in simulated scenes, against a ridge filter; and packets",
+    "pictures": "internal waves in real pictures, given with --pictures",
+    "surveys": "a whole Sentinel-1 scene, and surveys of many small ones",
 }
 
 
@@ -40,7 +43,8 @@ def main() -> None:
     )
     parser.add_argument("--retrain-paper", action="store_true", help="instead of its stored result")
     parser.add_argument("--table-iii", action="store_true", help="the paper's sizes; wants a GPU")
-    parser.add_argument("--model", type=Path, help="an internal-waves model, instead of a new one")
+    parser.add_argument("--model", type=Path, help="of internal waves, instead of the built-in one")
+    parser.add_argument("--pictures", type=Path, help="a folder: waves/, no_waves/, sources.csv")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {min(unknown)}")

@@ -92,6 +92,20 @@ services:
       interval: 5m
       timeout: 2m
 
+  # It waits for no other service, so that the page outlives their faults.
+  watch:
+    <<: *wavelens
+    command: [watch]
+    environment:
+      <<: *stores
+      MLFLOW_TRACKING_URI: http://mlflow:5000
+    volumes:
+      - ${SITE:-site}:/site
+    ports: ["127.0.0.1:8600:8600"]
+    healthcheck:
+      <<: *often
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8600/latest.json').raise_for_status()"]
+
 volumes:
   postgres:
   s3:

@@ -28,6 +28,10 @@ worker)
     [ -n "$(dvc remote list)" ] || dvc remote add --default storage s3://wavelens/dvc
     exec wavelens schedule
     ;;
+watch)
+    until [ -f .wavelens-version ]; do sleep 1; done  # the worker makes the project
+    exec wavelens watch --host "$LISTEN" --port "${PORT:-8600}"
+    ;;
 *)
     exec "$@"
     ;;

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 from sites import Site, new_site
 
 from wavelens.flows.server import prefect_server
@@ -35,3 +38,12 @@ def trained(common_folder, server):
 @pytest.fixture
 def site(trained, tmp_path):
     return trained.copy(tmp_path)
+
+
+@pytest.fixture
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    quietly = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quietly)

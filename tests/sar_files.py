@@ -3,6 +3,8 @@
 import struct
 
 import numpy as np
+import pyogrio
+import shapely
 from pyproj import Geod
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
@@ -13,8 +15,8 @@ GEOD = Geod(ellps="WGS84")
 PRODUCT = "S1A_IW_GRDH_1SDV_20190323T114517_20190323T114531_026465_02F6A1_ABCD"
 
 
-def speckle(shape, looks=30):
-    return 150 * np.sqrt(np.random.default_rng(0).gamma(looks, 1 / looks, shape))
+def speckle(shape, looks=30, seed=0):
+    return 150 * np.sqrt(np.random.default_rng(seed).gamma(looks, 1 / looks, shape))
 
 
 def north_up(west, north, pixel):
@@ -28,6 +30,15 @@ def utm(pixel_m, east=600_000, north=2_200_000):
 def write_tiff(path, pixels, **profile):
     path.parent.mkdir(parents=True, exist_ok=True)
     write_geotiff(path, pixels, profile, simulated=False)
+    return path
+
+
+def write_shapes(path, shapes, crs="EPSG:32650", **fields):
+    """As a GIS saves them."""
+    columns = [np.array(values, object) for values in fields.values()]
+    kind = shapes[0].geom_type if len(shapes) == 1 else "Unknown"
+    outlines = shapely.to_wkb(shapes)
+    pyogrio.raw.write(path, outlines, columns, list(fields), geometry_type=kind, crs=crs)
     return path
 
 

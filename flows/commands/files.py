@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -133,12 +132,15 @@ def segment(
     model: Model = None,
     pixel_size: Annotated[float | None, Option(help="Of plain images, in metres.")] = None,
 ) -> None:
-    """Find the internal waves in SAR scenes: masks, probabilities, crest lines and overlays."""
-    with _workspace({}) as workspace:
+    """Find the internal waves in SAR scenes, and add them to a survey. Fails if any scene does."""
+    failures: list[str] = []
+    with _workspace({}, failures) as workspace:
         summary = workspace.segment(scenes, out, model, pixel_size_m=pixel_size)
     mark = " The model learnt from simulated scenes." if summary.simulated.any() else ""
     found = f"{_counted(summary.crests.sum(), 'crest')} of {_counted(len(summary), 'scene')}"
-    print(f"Wrote {found} to {out}.{mark}")
+    failed = f" {len(failures)} failed." if failures else ""
+    print(f"Wrote {found} to {out}; {out / 'survey.html'} shows them.{failed}{mark}")
+    raise typer.Exit(1 if failures else 0)
 
 
 @app.command()
@@ -173,12 +175,18 @@ def _geometry(
 
 
 @contextmanager
-def _workspace(settings: dict[str, Any]) -> "Iterator[Workspace]":
+def _workspace(settings: dict[str, Any], told: list[str] | None = None) -> "Iterator[Workspace]":
+    """What it has to tell is printed, and added to `told`."""
     from wavelens.api import Workspace
 
     from ..cluster import on_cluster
 
-    workspace = Workspace(settings=settings, notify=partial(print, file=sys.stderr))
+    def tell(message: str) -> None:
+        print(message, file=sys.stderr)
+        if told is not None:
+            told.append(message)
+
+    workspace = Workspace(settings=settings, notify=tell)
     with on_cluster(workspace.project, workspace.params.cluster.dask_address):
         yield workspace
 

@@ -15,7 +15,7 @@ from wavelens.cache import Cache
 from wavelens.errors import Fault, NoChampionError, WavelensError
 from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
-from wavelens.pipeline.models import BUILTIN, find_model
+from wavelens.pipeline.models import BUILTIN, champion_version, find_model
 from wavelens.project import Project
 from wavelens.settings import Params
 
@@ -130,20 +130,28 @@ class Workspace:
         *,
         pixel_size_m: float | None = None,
     ) -> "pd.DataFrame":
-        """Write each SAR scene's mask, probability, crests and overlay. Returns a row for each.
+        """Add SAR scenes to the survey in the folder `out`. Returns a row for each.
 
-        With no champion, the built-in model is used.
+        Each gets a mask, a probability, crests and an overlay. With no champion, the built-in model
+        is used.
         """
-        from wavelens.internal_waves.segment import segment
         from wavelens.sar.scene import list_scenes
+        from wavelens.survey.run import add_to_survey, own_files
 
-        found, detector = (
-            list_scenes(_paths(scenes)),
-            self._model_or_builtin("internal_waves", model),
+        folder, given = Path(out).expanduser(), _paths(scenes)
+        written, named = own_files(folder), set(given)
+        found = [
+            path for path in list_scenes(given) if path in named or path.resolve() not in written
+        ]
+        self._report([], len(found), "scenes")
+        stored, version = self._model_or_builtin("internal_waves", model), None
+        if model is None and self.project:
+            version = champion_version(self.project, "internal_waves")
+        outcome = add_to_survey(
+            found, stored, folder, pixel_size_m, str(version) if version else None
         )
-        summary, faults = segment(found, detector, Path(out).expanduser(), pixel_size_m)
-        self._report(faults, len(summary), "scenes")
-        return summary
+        self._report(outcome.faults, len(outcome.rows), "scenes")
+        return outcome.rows
 
     def draw(self, paths: Places, out: Place) -> None:
         """Write a picture of the first recording: each zone's frame, spectrum and quality."""

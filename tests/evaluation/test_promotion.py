@@ -35,6 +35,14 @@ def test_a_challenger_must_be_better(error, promoted):
     assert decision(scores([error] * 9), scores([0.3] * 9)).promote == promoted
 
 
+@pytest.mark.parametrize(
+    ("calm", "storm", "promoted"), [(0.2, 0.3, True), (0.4, 0.3, False), (0.1, 0.5, False)]
+)
+def test_a_model_that_is_worse_than_the_built_in_one_is_not_promoted(calm, storm, promoted):
+    challenger = replace(scores([calm] * 30, [storm]), builtin=scores([0.3] * 30, [0.3]))
+    assert decision(challenger).promote == promoted
+
+
 def test_one_lucky_block_is_not_enough():
     assert not decision(scores([0.0] + [0.31] * 9), scores([0.3] * 10)).promote
 

@@ -90,7 +90,7 @@ def test_the_compose_stack_is_valid_private_and_has_no_default_password(gpu):
         assert missing in refused.stderr.decode()
 
     services = json.loads(subprocess.check_output(command, cwd=DOCKER, env=secrets))["services"]
-    assert set(services) == {"postgres", "s3", "mlflow", "prefect", "worker"}
+    assert set(services) == {"postgres", "s3", "mlflow", "prefect", "worker", "watch"}
     assert all(service["healthcheck"]["test"] for service in services.values())
     hosts = {port["host_ip"] for service in services.values() for port in service.get("ports", [])}
     assert hosts == {"127.0.0.1"}

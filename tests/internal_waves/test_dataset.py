@@ -1,16 +1,14 @@
 import shutil
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import pytest
 from sar_files import write_tiff
 
 from wavelens.cache import Cache
 from wavelens.internal_waves import dataset
-from wavelens.internal_waves.dataset import SceneStore, split_of
+from wavelens.internal_waves.dataset import SceneStore
 
 
 def test_every_fault_is_listed_and_the_rest_is_kept(raw_sar, tmp_path):
@@ -58,9 +56,10 @@ def test_only_a_changed_scene_is_decoded_and_the_shards_do_without_the_files(
     )
 
 
-def test_splits_have_their_shares():
-    counts = Counter(split_of(f"scene_{number}") for number in range(4000))
-    assert counts == pytest.approx({"train": 3000, "validation": 400, "test": 600}, rel=0.1)
+def test_a_scene_without_waves_needs_no_mask(raw_sar, tmp_path):
+    shutil.copytree(raw_sar / "images", tmp_path / "no_waves")
+    scenes, faults = SceneStore(tmp_path, tmp_path / "shards").index(75, Cache())
+    assert (len(scenes), scenes.wave_share.max(), faults) == (24, 0, [])
 
 
 def test_indexing_needs_no_torch():

@@ -6,17 +6,24 @@ import pytest
 import rasterio
 import shapely
 from PIL import Image
+from rasterio import warp
+from rasterio.transform import rowcol
 from sar_files import GEOD, PRODUCT, arcs, north_up, speckle, swath, utm, write_safe, write_tiff
 
 from wavelens.errors import WavelensError
-from wavelens.internal_waves.segment import segment
 from wavelens.sar.rasters import is_simulated, open_raster
+from wavelens.survey.run import add_to_survey
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 WAVES = arcs((200, 240), 0, [0, 24, 44])  # travelling up
 PIXELS = (speckle(WAVES.shape) * (1 + 0.6 * WAVES)).astype(np.uint16)
 DOUBLED = PIXELS.repeat(2, 0).repeat(2, 1)
+
+
+def segment(scenes, model, out, pixel_size_m=None):
+    outcome = add_to_survey(scenes, model, out, pixel_size_m)
+    return outcome.rows, outcome.faults
 
 
 def features(out, name):
@@ -41,9 +48,12 @@ def test_a_sentinel_product_gives_crests_on_the_map(model, tmp_path):
 
     with rasterio.open(tmp_path / f"{PRODUCT}_mask.tif") as mask:
         assert is_simulated(mask)
-        assert (mask.read(1) != WAVES).sum() < 0.3 * WAVES.sum()
-        point = mask.gcps[0][100]
-        assert (point.x, point.y) == pytest.approx(swath(point.col, point.row, 75))
+        assert (mask.crs.to_epsg(), mask.gcps[0]) == (32650, [])
+        rows, columns = np.indices(WAVES.shape) + 0.5
+        places = warp.transform("EPSG:4326", mask.crs, *swath(columns.ravel(), rows.ravel(), 75))
+        on_map = mask.read(1)[rowcol(mask.transform, *places)].reshape(WAVES.shape)
+        assert (on_map != WAVES).sum() < 0.4 * WAVES.sum()
+        assert mask.read(1, masked=True).count() == pytest.approx(WAVES.size, rel=0.02)
 
 
 def test_a_plain_image_keeps_its_shape_and_pixels(model, tmp_path):
@@ -67,6 +77,7 @@ def test_land_and_blank_scenes_get_their_files_and_a_row(model, tmp_path):
     assert (summary["land_share"][0], summary["no_data_share"][1]) == (1, 1)
     with rasterio.open(inland) as scene, rasterio.open(tmp_path / "out/inland_mask.tif") as mask:
         assert (mask.crs, mask.bounds, mask.res) == (scene.crs, scene.bounds, (75, 75))
+        assert mask.read(1, masked=True).count() == 0
 
 
 def test_crests_are_cut_at_the_antimeridian(model, tmp_path):
@@ -77,23 +88,19 @@ def test_crests_are_cut_at_the_antimeridian(model, tmp_path):
     assert leader.length < 0.12
 
 
-def test_the_first_readable_scene_of_a_stem_gets_its_files(model, tmp_path):
-    absent = tmp_path / "=1+1.png"
+def test_scenes_of_one_stem_each_get_their_files(model, tmp_path):
     first = write_tiff(tmp_path / "one" / "=1+1.tif", PIXELS)
     second = write_tiff(tmp_path / "two" / "=1+1.tif", 0 * PIXELS)
-    _, faults = segment([absent, first, second], model, tmp_path)
-    assert [fault.file for fault in faults] == [str(absent), str(second)]
-    assert len(features(tmp_path, "=1+1")) == 3
-
-    segment([absent], model, tmp_path)
-    assert pd.read_csv(tmp_path / "summary.csv")["scene"].tolist() == ["'=1+1"]
+    segment([first, second], model, tmp_path)
+    assert [len(features(tmp_path, name)) for name in ("=1+1", "two_=1+1")] == [3, 0]
+    assert pd.read_csv(tmp_path / "summary.csv")["scene"].tolist() == ["'=1+1", "two_=1+1"]
 
 
 def test_no_output_replaces_an_input(model, tmp_path):
     scenes = [write_tiff(tmp_path / name, PIXELS) for name in ("a.tif", "a_mask.tif")]
     with pytest.raises(WavelensError, match=r"a_mask\.tif: an output would replace it"):
         segment(scenes, model, tmp_path)
-    assert sorted(tmp_path.iterdir()) == scenes
+    assert sorted(tmp_path.glob("[!.]*")) == scenes
 
 
 def test_a_pixel_size_must_be_positive(model, tmp_path):

@@ -2,32 +2,26 @@
 
 import io
 import os
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 from sites import wait_until
 
 SIZES = {"phone": (390, 844), "desktop": (1600, 900)}
 MARKUP = "<img src=x onerror=document.title='hacked'>"
-QUIETLY = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def pages():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIETLY)
-        yield {
-            name: browser.new_page(viewport={"width": width, "height": height})
-            for name, (width, height) in SIZES.items()
-        }
+def pages(browser):
+    return {
+        name: browser.new_page(viewport={"width": width, "height": height})
+        for name, (width, height) in SIZES.items()
+    }
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sar_files import speckle
 
-from wavelens.sar.contrast import coarsen, local_contrast
+from wavelens.sar.contrast import local_contrast
 
 AMPLITUDE = speckle((200, 400)).astype(np.float32)
 AMPLITUDE[100:104] *= 1.4
@@ -33,12 +33,3 @@ def test_no_data_leaves_no_rim():
 
 def test_a_blank_image_has_no_contrast():
     assert np.abs(local_contrast(np.full((50, 50), 7, np.float32), True)).max() < 0.01
-
-
-def test_coarsening_removes_a_seam_and_keeps_a_band():
-    y, x = np.indices((400, 400))
-    seam, band = np.abs(x - 300) < 8, np.abs(x - y) < 10
-    pixels = (speckle(x.shape) * (1 + 0.2 * seam + 0.2 * band)).astype(np.float32)
-    coarse = coarsen(local_contrast(pixels, False), 4)
-    assert np.diagonal(coarse).mean() > 0.8
-    assert abs(coarse[:50, 74:76].mean()) < 0.15

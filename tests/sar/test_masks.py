@@ -4,7 +4,7 @@ from PIL import Image
 from sar_files import speckle, utm, write_tiff
 
 from wavelens.errors import BadFileError
-from wavelens.sar.masks import read_mask
+from wavelens.sar.labels.masks import read_mask
 from wavelens.sar.scene import read_scene
 
 WAVES = np.zeros((64, 96), np.uint8)
@@ -30,7 +30,7 @@ def scene(tmp_path):
 )
 def test_each_way_of_drawing_a_mask(tmp_path, scene, name, picture):
     picture.save(tmp_path / name)
-    np.testing.assert_array_equal(read_mask(tmp_path / name, scene), WAVES)
+    np.testing.assert_array_equal(read_mask(tmp_path / name, scene).waves, WAVES)
 
 
 def test_no_data_in_a_mask_is_no_wave(tmp_path, scene):
@@ -38,13 +38,20 @@ def test_no_data_in_a_mask_is_no_wave(tmp_path, scene):
     values[:5] = 255
     for marked in (values, 255 * WAVES):
         path = write_tiff(tmp_path / "mask.tif", marked, nodata=255)
-        np.testing.assert_array_equal(read_mask(path, scene), WAVES)
+        np.testing.assert_array_equal(read_mask(path, scene).waves, WAVES)
+
+
+def test_no_data_in_a_mask_is_left_unlabelled(tmp_path, scene):
+    values = WAVES.copy()
+    values[:5] = 255
+    labels = read_mask(write_tiff(tmp_path / "mask.tif", values, nodata=255), scene)
+    np.testing.assert_array_equal(labels.unlabelled, values == 255)
 
 
 def test_a_mask_follows_its_image_to_the_pixel_size(tmp_path):
     scene = read_scene(write_tiff(tmp_path / "image.tif", speckle(WAVES.shape), **utm(37.5)), 75)
     mask = read_mask(write_tiff(tmp_path / "mask.tif", WAVES), scene)
-    np.testing.assert_array_equal(mask, WAVES[::2, ::2])
+    np.testing.assert_array_equal(mask.waves, WAVES[::2, ::2])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from scipy import ndimage
 from wavelens.errors import BadFileError
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.georeference import at_sea_level
-from wavelens.sar.masks import read_mask
+from wavelens.sar.labels.masks import read_mask
 from wavelens.sar.scene import list_scenes, read_scene, scene_name
 
 WAVES = arcs((96, 128), 0, [-20, 4, 24])
@@ -183,7 +183,7 @@ def scene(tmp_path):
 @pytest.mark.parametrize("name", MASKS)
 def test_each_kind_of_mask_gives_its_strokes(name, scene, tmp_path):
     MASKS[name].save(tmp_path / name)
-    assert (read_mask(tmp_path / name, scene) != WAVES).sum() < 0.1 * WAVES.sum()
+    assert (read_mask(tmp_path / name, scene).waves != WAVES).sum() < 0.1 * WAVES.sum()
 
 
 def test_a_picture_is_no_mask(scene, tmp_path):

@@ -3,12 +3,15 @@ import math
 import numpy as np
 import pytest
 
-from wavelens.sar.masks import read_mask
+from wavelens.sar.labels.masks import read_mask
 from wavelens.sar.scene import read_scene
-from wavelens.sar.simulator import simulate_scenes
 from wavelens.sar.simulator.canvas import Canvas
-from wavelens.sar.simulator.look_alikes import MARKS, TEXTURES
+from wavelens.sar.simulator.clutter import Clutter
+from wavelens.sar.simulator.files import simulate_scenes
+from wavelens.sar.simulator.look_alikes import MARKS
 from wavelens.sar.simulator.solitons import Packet, half_width_m, render_packet, signature
+from wavelens.sar.simulator.textures import TEXTURES
+from wavelens.sar.simulator.wave_fields import render_packets
 
 
 def test_half_width_follows_two_layer_kdv():
@@ -24,14 +27,28 @@ def test_bright_and_dark_bands_lie_1_317_half_widths_apart():
     assert profile.max() == pytest.approx(1, abs=0.002)
 
 
-def test_the_label_lies_on_the_bright_bands():
+def clean_packet(contrast_db):
     shape = {"half_width": 3, "spacing": 30, "tightening": 0.9, "radius": 300, "half_length": 80}
-    packet = Packet(heading=1, crests=3, contrast_db=4, bright=True, dark=1, raggedness=0, **shape)
-    change_db, label = render_packet(Canvas(256, np.random.default_rng(0)), packet)
+    return Packet(
+        heading=1, crests=3, contrast_db=contrast_db, bright=True, dark=1, raggedness=0, **shape
+    )
+
+
+def test_the_label_lies_on_the_bright_bands():
+    change_db, contrast_db = render_packet(Canvas(256, np.random.default_rng(0)), clean_packet(4))
+    label = contrast_db > 0
     assert change_db.max() == pytest.approx(4, rel=0.1)
     assert label[change_db > 3].all()
     assert change_db[label].mean() > 1.5
     assert not label[change_db < -1].any()
+
+
+@pytest.mark.parametrize(("noise_db", "labelled"), [(0.3, True), (10, False)])
+def test_a_label_marks_only_what_can_be_seen(noise_db, labelled):
+    canvas = Canvas(256, np.random.default_rng(0))
+    clutter = Clutter.of(canvas, noise_db * canvas.rng.standard_normal((256, 256), np.float32))
+    _, truth = render_packets(canvas, [clean_packet(0.5)], clutter)
+    assert truth.waves.any() == (truth.waves | truth.doubtful).any() == labelled
 
 
 @pytest.mark.parametrize("look_alike", [*MARKS, *TEXTURES])
@@ -47,4 +64,4 @@ def test_scenes_are_repeatable_marked_and_sometimes_empty(tmp_path):
     scenes = {image.name: read_scene(image, 75) for image in images}
     assert all(scene.simulated for scene in scenes.values())
     masks = [read_mask(tmp_path / "a" / "masks" / name, scene) for name, scene in scenes.items()]
-    assert [mask.any() for mask in masks] == [True, True, True, False]
+    assert [mask.waves.any() for mask in masks] == [True, True, True, False]

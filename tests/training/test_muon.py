@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 import torch
 from torch import nn
@@ -25,3 +27,18 @@ def test_it_recovers_a_known_convolution():
         (network(images) - truth(images).detach()).square().mean().backward()
         optimiser.step()
     torch.testing.assert_close(network.state_dict(), truth.state_dict(), atol=0.01, rtol=0)
+
+
+def test_its_state_carries_a_training_on():
+    def step(network, optimiser):
+        optimiser.zero_grad()
+        network(torch.ones(2, 3, 5, 5)).square().mean().backward()
+        optimiser.step()
+
+    recipe, network = Recipe(epochs=1, batch_size=1, learning_rate=0.02), nn.Conv2d(3, 4, 3)
+    step(network, optimiser := Muon(network, recipe))
+    twin = deepcopy(network)
+    (resumed := Muon(twin, recipe)).load_state_dict(deepcopy(optimiser.state_dict()))
+    step(network, optimiser)
+    step(twin, resumed)
+    torch.testing.assert_close(twin.state_dict(), network.state_dict(), atol=0, rtol=0)

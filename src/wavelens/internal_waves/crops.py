@@ -62,8 +62,10 @@ def with_packets(rng: np.random.Generator, background: Crop) -> Crop:
     clutter = Clutter.of(canvas, level_db)
     packets = draw_packets(canvas, clutter, canvas.count(1, 2))
     waves_db, truth = render_packets(canvas, packets, clutter)
-    level_db = np.where(background.label == IGNORED, np.float32("nan"), level_db + waves_db)
-    return Crop.of(standardise(level_db), truth.waves, truth.doubtful)
+    level_db = np.where(background.contrast == 0, np.float32("nan"), level_db + waves_db)
+    return Crop.of(
+        standardise(level_db), truth.waves, truth.doubtful | (background.label == IGNORED)
+    )
 
 
 def _no_data(canvas: Canvas, grey: Floats) -> Flags:

@@ -1,7 +1,8 @@
 """Labelled scenes: pairing images with masks, checking them, and splitting them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,19 +15,21 @@ from wavelens import __version__
 from wavelens.arrays import Flags, Floats
 from wavelens.cache import Cache, fingerprint
 from wavelens.errors import BadFileError, Fault, split_faults
-from wavelens.files import list_files, replacing
+from wavelens.files import replacing
 from wavelens.internal_waves.splits import split, traits_of
 from wavelens.parallel import parallel_map
 from wavelens.progress import track
+from wavelens.sar.labels import read_labels, scenes_labelled_in
+from wavelens.sar.labels.shapes import Labels
 from wavelens.sar.land import sea_contrast
-from wavelens.sar.masks import read_mask
-from wavelens.sar.scene import SIDE_FILES, Scene, read_scene, scene_name, scenes_in
+from wavelens.sar.scene import Scene, files_of, read_scene, scene_name, scenes_in
 
 COLUMNS = {
     **dict.fromkeys(("scene", "image", "mask", "digest", "acquisition", "split"), "str"),
     "simulated": "bool",
     "wave_share": "float64",
 }
+ByScene = defaultdict[str, list[Path]]
 NO_WAVES = "no_waves"  # the folder of scenes that need no mask
 
 
@@ -36,12 +39,12 @@ class Example:
     acquisition: str
     contrast: Floats  # NaN where no sea was seen
     waves: Flags
-    unlabelled: Flags | None = None
+    unlabelled: Flags
 
     @property
     def judged(self) -> Flags:
-        seen = np.isfinite(self.contrast)
-        return seen if self.unlabelled is None else seen & ~self.unlabelled
+        judged: Flags = np.isfinite(self.contrast) & ~self.unlabelled
+        return judged
 
 
 @dataclass(frozen=True)
@@ -63,20 +66,20 @@ class SceneStore:
         self, pixel_size_m: float, cache: Cache, keep: bool = False
     ) -> tuple[pd.DataFrame, list[Fault]]:
         """A row for each usable pair, and a fault for each of the rest."""
-        images, masks = files_by_scene(self.raw / "images"), files_by_scene(self.raw / "masks")
+        images = files_by_scene(self.raw / "images")
+        masks, faults = labels_by_scene(self.raw / "masks", images.keys())
         pairs: list[tuple[Path, Path | None, str]] = []
-        faults = []
         for name in sorted(images.keys() | masks.keys()):
             if len(images[name]) == len(masks[name]) == 1:
-                paths = [*images[name], *masks[name]]
-                pairs.append((paths[0], paths[1], cache.digest(_with_side_files(paths))))
+                (image,), (mask,) = images[name], masks[name]
+                pairs.append((image, mask, cache.digest(files_of(image) + files_of(mask))))
             else:
                 faults.append(_pairing_fault(images[name], masks[name]))
         for name, paths in files_by_scene(self.raw / NO_WAVES).items():
             if len(twins := [*paths, *images[name]]) > 1:
                 faults.append(_pairing_fault(twins, twins))
             else:
-                pairs.append((paths[0], None, cache.digest(_with_side_files(paths))))
+                pairs.append((paths[0], None, cache.digest(files_of(paths[0]))))
         read = partial(self._row, pixel_size_m, keep)
         rows, unreadable = split_faults(parallel_map(read, pairs, "Checking scenes"))
         scenes = pd.DataFrame(rows)
@@ -90,7 +93,9 @@ class SceneStore:
             paths = self.raw / row.image, self.raw / row.mask if row.mask else None
             arrays = np.load(shard) if shard.exists() else _prepared(*paths, pixel_size_m)
             contrast = arrays["contrast"].astype(np.float32)
-            yield Example(row.scene, row.acquisition, contrast, arrays["waves"])
+            yield Example(
+                row.scene, row.acquisition, contrast, arrays["waves"], arrays["unlabelled"]
+            )
 
     def _shard(self, digest: str, pixel_size_m: float) -> Path:
         return self.shards / f"{fingerprint(digest, pixel_size_m, __version__)}.npz"
@@ -121,25 +126,19 @@ class SceneStore:
 
 
 def _prepared(image: Path, mask: Path | None, pixel_size_m: float) -> dict[str, Any]:
-    scene, waves = read_pair(image, mask, pixel_size_m)
+    scene, labels = read_pair(image, mask, pixel_size_m)
     contrast = sea_contrast(scene)
-    waves &= np.isfinite(contrast)
+    waves = labels.waves & np.isfinite(contrast)
     return traits_of(scene, contrast) | {
         "contrast": contrast.astype(np.float16),
         "waves": waves,
+        "unlabelled": labels.unlabelled,
         "wave_share": waves.mean(),
         "simulated": np.bool(scene.simulated),
     }
 
 
-def _with_side_files(paths: list[Path]) -> list[Path]:
-    """A world file changes what is read as much as its image does."""
-    stems = [stem for path in paths for stem in (path, path.with_suffix(""))]
-    sides = [stem.with_name(stem.name + ending) for stem in stems for ending in SIDE_FILES]
-    return list_files([*paths, *sides], missing_ok=True)
-
-
-def files_by_scene(folder: Path) -> defaultdict[str, list[Path]]:
+def files_by_scene(folder: Path) -> ByScene:
     files = defaultdict(list)
     for path in scenes_in(folder):
         files[scene_name(path)].append(path)
@@ -156,9 +155,35 @@ def _pairing_fault(images: list[Path], masks: list[Path]) -> Fault:
     return Fault(str(first), f"{second.name} has the same stem", "Remove or rename one of them")
 
 
-def read_pair(image: Path, mask: Path | None, pixel_size_m: float) -> tuple[Scene, Flags]:
+def labels_by_scene(folder: Path, images: Collection[str]) -> tuple[ByScene, list[Fault]]:
+    """A file labels the scene of its stem, as `segment` names its outputs too, or those it names.
+
+    A scene's own file outranks one of many scenes; of those, the last by name counts.
+    """
+    own, shared, faults = defaultdict(list), {}, []
+    for path in scenes_in(folder):
+        name = labelled_name(path, images)
+        try:
+            named = scenes_labelled_in(path) if name not in images else set()
+        except BadFileError as error:
+            faults.append(error.fault)
+            continue
+        shared |= {each: [path] for each in named if each in images}
+        if named.isdisjoint(images):
+            own[name].append(path)
+    return defaultdict(list, shared | own), faults
+
+
+def labelled_name(path: Path, images: Collection[str]) -> str:
+    name = scene_name(path)
+    return name if name in images else re.sub(r"_(crests|mask)$", "", name)
+
+
+def read_pair(image: Path, mask: Path | None, pixel_size_m: float) -> tuple[Scene, Labels]:
+    """With no mask, the scene is known to hold no wave."""
     scene = read_scene(image, pixel_size_m)
     valid = np.isfinite(scene.pixels)
     if not valid.any() or np.nanmin(scene.pixels) == np.nanmax(scene.pixels):
         raise BadFileError(image, "it is blank or all no-data", "Remove it, or export it again")
-    return scene, read_mask(mask, scene) & valid if mask else np.zeros_like(valid)
+    nowhere = np.zeros_like(valid)
+    return scene, read_labels(mask, scene, scene_name(image)) if mask else Labels(nowhere, nowhere)

@@ -36,7 +36,7 @@ def evaluate(
             metric = "wave_iou" if example.waves.any() else "false_alarm_share"
             value = scores(counts)[metric]
             caption = f"{metric} {value:.4f}  {example.name}"
-            panel = comparison(example.contrast, marked, example.waves, caption)
+            panel = comparison(example.contrast, marked & example.judged, example.waves, caption)
             panels[metric].append((value, panel))
 
     if figures is not None and len(scenes):

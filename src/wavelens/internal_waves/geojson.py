@@ -7,8 +7,9 @@ import numpy as np
 import shapely
 
 from wavelens.arrays import Flags, Floats
-from wavelens.sar.crests import sample, trace_crests
+from wavelens.sar.crests import sample, trace_crests, width_px
 from wavelens.sar.georeference import ELLIPSOID
+from wavelens.sar.maps import in_degrees
 from wavelens.sar.packets import TIDAL_PERIOD_S, Packet, find_packets, tidal_speeds_m_s
 from wavelens.sar.scene import Scene
 
@@ -40,6 +41,7 @@ def crest_features(
                 "time": iso_time(scene),
                 "confidence": round(float(sample(probability, lines[crest]).mean()), 3),
                 "length_m": round(length_m),
+                "width_m": round(width_px(mask, lines[crest]) * scene.pixel_size_m),
                 **shared,
             }
             features.append({"type": "Feature", "geometry": geometry, "properties": properties})
@@ -64,27 +66,12 @@ def _direction_deg(scene: Scene, packet: Packet) -> int | None:
 def _geometry(scene: Scene, line: Floats) -> tuple[dict[str, Any], float]:
     """The line in longitude and latitude, or in a plain image's own pixels; and its length."""
     simple = shapely.LineString(line).simplify(SIMPLIFY_PX)
-    positions = shapely.get_coordinates(simple)
     if scene.georeference:
-        degrees = scene.georeference.locate(positions)
-        parts = [part.round(6).tolist() for part in _cut_at_antimeridian(degrees)]
-        length_m = ELLIPSOID.line_length(*degrees.T)
+        geometry, decimals = in_degrees(scene.georeference, simple), 6
+        length_m = ELLIPSOID.geometry_length(geometry)
     else:
         to_file = np.divide(scene.file_shape, scene.pixels.shape)[::-1]
-        parts = [(positions * to_file).round(2).tolist()]
+        geometry, decimals = shapely.transform(simple, lambda xy: xy * to_file), 2
         length_m = simple.length * scene.pixel_size_m
-    if len(parts) == 1:
-        return {"type": "LineString", "coordinates": parts[0]}, length_m
-    return {"type": "MultiLineString", "coordinates": parts}, length_m
-
-
-def _cut_at_antimeridian(degrees: Floats) -> list[Floats]:
-    """As RFC 7946 asks: uncut, a map would draw the line right round the Earth."""
-    if np.abs(np.diff(degrees[:, 0])).max() < 180:
-        return [degrees]
-    line = shapely.LineString(np.column_stack([degrees[:, 0] % 360, degrees[:, 1]]))
-    return [
-        shapely.get_coordinates(part) - np.array([2 * west, 0])
-        for west in (0, 180)
-        for part in shapely.get_parts(shapely.clip_by_rect(line, west, -91, west + 180, 91))
-    ]
+    rounded = shapely.transform(geometry, lambda xy: xy.round(decimals))
+    return shapely.geometry.mapping(rounded), length_m

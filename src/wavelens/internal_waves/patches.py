@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens.arrays import Flags, Floats
+from wavelens.arrays import Flags
 from wavelens.internal_waves.crops import CREST, Crop, simulated_crop, with_packets
 from wavelens.internal_waves.dataset import Example
 from wavelens.internal_waves.settings import Settings
@@ -40,11 +40,11 @@ def cut_patches(examples: Iterable[Example], count: int, side: int) -> list[Patc
     allowance = max(MAX_PATCHES // max(count, 1), 1)
     patches = []
     for example in examples:
-        for window in _windows(example.contrast, example.waves, allowance):
-            contrast, waves = example.contrast[window], example.waves[window]
-            padding = [(0, max(side - length, 0)) for length in waves.shape]
+        for window in _windows(example.judged, example.waves, allowance):
+            padding = [(0, max(side - length, 0)) for length in example.waves[window].shape]
             whole = Crop.of(
-                np.pad(contrast, padding, constant_values=np.nan), np.pad(waves, padding)
+                np.pad(example.contrast[window], padding, constant_values=np.nan),
+                *(np.pad(layer[window], padding) for layer in (example.waves, example.unlabelled)),
             )
             crests = np.argwhere(whole.label == CREST).astype(np.int16)
             patches.append(Patch(whole, crests, example.acquisition, not example.waves.any()))
@@ -70,12 +70,14 @@ def epoch_of_crops(
             yield with_packets(rng, patch.crop(rng, side)) if drawn_on else patch.crop(rng, side)
 
 
-def _windows(contrast: Floats, waves: Flags, most: int) -> Iterator[tuple[slice, ...]]:
+def _windows(judged: Flags, waves: Flags, most: int) -> Iterator[tuple[slice, ...]]:
     def spans(length: int) -> list[slice]:
         starts = np.linspace(0, max(length - PATCH_PX, 0), math.ceil(length / PATCH_PX), dtype=int)
         return [slice(start, start + PATCH_PX) for start in starts]
 
-    windows = [w for w in product(*map(spans, waves.shape)) if np.isfinite(contrast[w]).any()]
+    windows = [w for w in product(*map(spans, waves.shape)) if judged[w].any()]
+    if not windows:
+        return
     # Waves are rare, so a scene that must be thinned loses mostly empty sea.
     weights = np.array([10.0 if waves[w].any() else 1.0 for w in windows])
     size, shares = min(most, len(windows)), weights / weights.sum()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,9 @@ class Examiner:
             side = min(*example.waves.shape, DRAWN_ON_PX)
             middle = tuple(slice((n - side) // 2, (n + side) // 2) for n in example.waves.shape)
             rng = np.random.default_rng(list(example.name.encode(errors="replace")))
-            background = Crop.of(example.contrast[middle], example.waves[middle])
+            background = Crop.of(
+                example.contrast[middle], example.waves[middle], example.unlabelled[middle]
+            )
             yield _as_example(with_packets(rng, background))
 
 
@@ -67,5 +69,4 @@ def wave_error(counts: pd.DataFrame) -> float:
 
 def _as_example(crop: Crop) -> Example:
     contrast = np.where(crop.contrast == 0, np.nan, crop.contrast).astype(np.float32)
-    example = Example("simulated", "simulated", contrast, crop.label >= WAVE)
-    return replace(example, unlabelled=crop.label == IGNORED)
+    return Example("simulated", "simulated", contrast, crop.label >= WAVE, crop.label == IGNORED)

@@ -13,6 +13,7 @@ MAX_GAP_PX = 20  # pieces this close, and in line, are one crest
 IN_LINE = np.cos(np.radians(35))
 END_PX = 10  # a piece's heading is taken over this length
 SMOOTHING_PX = 2.0
+WIDEST_PX = 64
 
 
 def trace_crests(mask: Flags) -> list[Floats]:
@@ -30,6 +31,18 @@ def sample(image: Floats, positions: Floats) -> Floats:
     indices = positions.T[::-1] - 0.5
     values: Floats = ndimage.map_coordinates(image, indices, order=1, mode="nearest")
     return values
+
+
+def width_px(mask: Flags, line: Floats) -> float:
+    """The median width of the mask across a crest's line."""
+    across = unit(np.gradient(line, axis=0))[::4, None, ::-1] * [-1, 1]
+    steps = np.arange(0.25, WIDEST_PX / 2, 0.5)[:, None]
+    widths = np.zeros(len(across))
+    for side in (-1, 1):
+        x, y = np.moveaxis(line[::4, None] + side * steps * across, -1, 0).astype(int)
+        on_band = mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)]
+        widths += on_band.cumprod(axis=1).sum(axis=1) / 2
+    return float(np.median(widths))
 
 
 def unit(vectors: Floats) -> Floats:

@@ -22,6 +22,7 @@ WGS84 = CRS.from_epsg(4326)
 ELLIPSOID = Geod(ellps="WGS84")
 WORLD_FILES = (".tfw", ".pgw", ".jgw", ".wld", ".tifw", ".pngw", ".jpgw")
 USUAL_INCIDENCE_DEG = 38.0  # of Sentinel-1's wide swath, where a file does not say
+FARTHEST_M = 2e6  # from an image's middle, that its georeferencing is followed
 MAX_SPLINE_POINTS = 1500  # the spline's cost is cubic in these; Sentinel-1 has 200 to 500
 
 
@@ -43,6 +44,29 @@ class Georeference(ABC):
         """The bearing (degrees clockwise from north) and distance (m) between two positions."""
         bearing, _, distance_m = ELLIPSOID.inv(*self.locate(np.array([start, end])).ravel())
         return bearing % 360, distance_m
+
+    def positions_of(self, places: Floats, shape: tuple[int, int]) -> Floats:
+        """The inverse of `locate`, by Newton's method; NaN for a place far from the image."""
+        middle = np.array(shape[::-1]) / 2
+        centre = np.broadcast_to(self.locate(middle[None]), places.shape)
+
+        def on_plane(degrees: Floats) -> Floats:
+            bearing, _, distance_m = ELLIPSOID.inv(*centre.T, *degrees.T)
+            return (
+                np.column_stack([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
+                * distance_m[:, None]
+            )
+
+        wanted, positions = on_plane(places), np.zeros(places.shape) + middle
+        metres_per_px = np.array([on_plane(self.locate(positions + step))[0] for step in np.eye(2)])
+        to_pixels = np.linalg.inv(metres_per_px)
+        near = np.linalg.norm(wanted, axis=1) < FARTHEST_M
+        wanted[~near] = 0
+        for _ in range(12):  # the slope at the middle serves everywhere, at the cost of more steps
+            positions += (step := (wanted - on_plane(self.locate(positions))) @ to_pixels)
+            if np.abs(step).max() < 0.01:
+                break
+        return np.where(near[:, None], positions, np.nan)
 
     def distances_m(self, positions: Floats, places: Floats) -> Floats:
         """From positions to longitudes and latitudes."""

@@ -33,12 +33,17 @@ def land_mask(georeference: Georeference, shape: tuple[int, int], pixel_size_m: 
     """True on land and within about 600 m of it. Lakes count as land."""
     cell_px = max(round(CELL_M / pixel_size_m), 1)
     y, x = np.mgrid[: shape[0] : cell_px, : shape[1] : cell_px] + cell_px / 2
-    longitude, latitude = georeference.locate(np.column_stack([x.ravel(), y.ravel()])).T
+    land = is_land(*georeference.locate(np.column_stack([x.ravel(), y.ravel()])).T)
+    cells: Flags = ndimage.maximum_filter(land.reshape(x.shape), 2 * MARGIN_CELLS + 1)
+    return cells.repeat(cell_px, 0).repeat(cell_px, 1)[: shape[0], : shape[1]]
+
+
+def is_land(longitude: Floats, latitude: Floats) -> Flags:
+    """What is not on the Earth at all counts as land."""
     on_earth = np.isfinite(longitude) & (np.abs(latitude) <= 90)
-    land = np.ones(x.size, bool)
+    land = np.ones(len(longitude), bool)
     # The lookup's grid stops just short of 180 degrees east and of the poles.
     land[on_earth] = _shoreline().contains_many(
         longitude[on_earth].clip(-179.999, 179.999), latitude[on_earth].clip(-89.999, 89.999)
     )
-    cells: Flags = ndimage.maximum_filter(land.reshape(x.shape), 2 * MARGIN_CELLS + 1)
-    return cells.repeat(cell_px, 0).repeat(cell_px, 1)[: shape[0], : shape[1]]
+    return land

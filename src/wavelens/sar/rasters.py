@@ -13,9 +13,9 @@ import rasterio
 from numpy.typing import NDArray
 from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
-from rasterio.io import DatasetReader
+from rasterio.io import DatasetReader, DatasetWriter
 
-from wavelens.arrays import Array
+from wavelens.arrays import Array, Flags
 from wavelens.errors import BadFileError
 from wavelens.files import replacing
 
@@ -166,16 +166,32 @@ def is_simulated(raster: DatasetReader) -> bool:
     return bool(raster.tags().get(SIMULATED_TAG) == "true")
 
 
-def write_geotiff(
-    path: Path, pixels: Array, profile: Mapping[str, Any], *, simulated: bool
-) -> None:
-    """`profile` holds rasterio's keywords for georeferencing and no-data."""
-    height, width = pixels.shape
-    layout = {"count": 1, "dtype": pixels.dtype, "compress": "deflate", "zlevel": 1, "tiled": True}
+@contextmanager
+def new_geotiff(
+    path: Path, shape: tuple[int, ...], dtype: object, profile: Mapping[str, Any], simulated: bool
+) -> Iterator[DatasetWriter]:
+    """Of (bands, height, width). `profile` holds rasterio's keywords for its place and no-data."""
+    bands, height, width = shape
+    layout = {"count": bands, "dtype": dtype, "compress": "deflate", "zlevel": 1, "tiled": True}
     with (
-        _quiet_gdal(),
+        _quiet_gdal(GDAL_TIFF_INTERNAL_MASK="YES"),
         replacing(path) as scratch,
         rasterio.open(scratch, "w", "GTiff", width, height, **layout, **profile) as tif,
     ):
-        tif.write(pixels, 1)
         tif.update_tags(**{SIMULATED_TAG: str(simulated).lower()})
+        yield tif
+
+
+def write_geotiff(
+    path: Path,
+    pixels: Array,
+    profile: Mapping[str, Any],
+    *,
+    simulated: bool,
+    seen: Flags | None = None,
+) -> None:
+    """`seen` becomes the file's own mask of valid pixels."""
+    with new_geotiff(path, (1, *pixels.shape), pixels.dtype, profile, simulated) as tif:
+        tif.write(pixels, 1)
+        if seen is not None:
+            tif.write_mask(seen)

@@ -16,7 +16,7 @@ from scipy import ndimage
 
 from wavelens.arrays import Flags, Floats
 from wavelens.errors import BadFileError
-from wavelens.files import is_bystander
+from wavelens.files import is_bystander, list_files
 from wavelens.sar import sentinel1
 from wavelens.sar.dimap import read_dimap
 from wavelens.sar.georeference import (
@@ -32,7 +32,15 @@ from wavelens.sar.rasters import colour_bands, is_simulated, open_raster, palett
 MAX_PIXELS = 64_000_000  # once resampled: 600 km by 600 km at 75 m
 MIN_SIDE_PX = 16
 MOST_ENLARGEMENT = 2  # beyond it, there is only blur to see
-SIDE_FILES = (".aux.xml", ".ovr", ".prj", ".data", *WORLD_FILES)
+SIDE_FILES = (
+    *(".aux.xml", ".ovr", ".prj", ".data", *WORLD_FILES),
+    *(".dbf", ".shx", ".cpg", ".qmd", ".qix", ".sbn", ".sbx", "-wal", "-shm"),  # of labels
+)
+# What lies among scenes and is none.
+DOCUMENTS = (
+    *(".csv", ".txt", ".md", ".pdf", ".html", ".xml", ".json", ".yaml", ".log", ".md5", ".py"),
+    *(".geojson", ".gpkg", ".shp", ".kml", ".kmz", ".qgz", ".qgs", ".dvc"),
+)
 UNTAGGED_FILLS = (-9999, -999, -32768, -32767, 9999, 65535, -np.finfo(np.float32).max)
 TIME_TAGS = {
     "MPH_SENSING_START": "%d-%b-%Y %H:%M:%S.%f",  # ENVISAT
@@ -65,11 +73,26 @@ def scenes_in(folder: Path) -> list[Path]:
 
 
 def list_scenes(paths: Iterable[Path]) -> list[Path]:
-    """The paths, with each folder that is not itself a product replaced by what it holds."""
+    """The paths, with each folder that is not itself a product searched in depth."""
     scenes = []
     for path in paths:
-        scenes += scenes_in(path) if path.is_dir() and not sentinel1.is_product(path) else [path]
+        if path.is_dir() and not sentinel1.is_product(path):
+            within = (each for each in scenes_in(path) if each.suffix.lower() not in DOCUMENTS)
+            # A link to a folder above would never end.
+            scenes += list_scenes(
+                p for p in within if not path.resolve().is_relative_to(p.resolve())
+            )
+        else:
+            scenes.append(path)
     return scenes
+
+
+def files_of(path: Path) -> list[Path]:
+    """All that is read with it: a world file changes a scene as much as its image does."""
+    whole = path.parent if path.name == "manifest.safe" else path
+    stems = (whole, whole.with_suffix("")) if whole.name else ()
+    sides = [stem.with_name(stem.name + ending) for stem in stems for ending in SIDE_FILES]
+    return list_files([whole, *sides], missing_ok=True)
 
 
 def read_scene(path: Path, pixel_size_m: float, plain_pixel_size_m: float | None = None) -> Scene:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from wavelens.cache import fingerprint
-from wavelens.errors import Fault
+from wavelens.errors import BadFileError, Fault
 from wavelens.files import list_files
 from wavelens.internal_waves.settings import PRESETS, Settings
 from wavelens.task import Answer, Task
@@ -130,12 +129,24 @@ class InternalWaves(Task):
         return torch.no_grad()(lambda: network(torch.ones(1, 1, 256, 256)))
 
     def serve(self, model: StoredModel) -> Answer:
-        from wavelens.internal_waves.segment import segment
+        import pandas as pd
+
+        from wavelens.internal_waves.segment import Segmenter
+        from wavelens.sar.scene import scene_name
+
+        segmenter = Segmenter(model)
 
         def summarise(paths: list[Path]) -> tuple[pd.DataFrame, list[Fault]]:
-            with tempfile.TemporaryDirectory() as out:
-                summary, faults = segment(paths, model, Path(out))
-                crests = [Path(out, f"{name}_crests.geojson").read_text() for name in summary.scene]
-            return summary.assign(crests_geojson=crests)[list(self.outputs)], faults
+            rows, faults = [], []
+            for path in paths:
+                try:
+                    found = segmenter.segment(path, name := scene_name(path))
+                except BadFileError as error:
+                    faults.append(error.fault)
+                else:
+                    rows.append(
+                        found.summary() | {"scene": name, "crests_geojson": found.geojson()}
+                    )
+            return pd.DataFrame(rows, columns=list(self.outputs)), faults
 
         return summarise

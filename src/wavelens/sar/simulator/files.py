@@ -1,5 +1,6 @@
 """Simulated scenes and their masks, as georeferenced files."""
 
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -7,11 +8,12 @@ import numpy as np
 from rasterio import Affine
 
 from wavelens.parallel import parallel_map
-from wavelens.sar.rasters import write_geotiff
+from wavelens.sar.rasters import new_geotiff, write_geotiff
 from wavelens.sar.simulator.canvas import PIXEL_SIZE_M, Canvas
 from wavelens.sar.simulator.scene import simulate_scene
 
 SIZE_PX = 512
+FIRST_PASS = datetime(2015, 1, 1, 10, tzinfo=UTC)
 PACKET_COUNTS = (3, 1, 5, 0)  # taken in turn, so that a quarter of the scenes hold no wave
 OPEN_SEA = {  # in the northern South China Sea
     "crs": "EPSG:32650",
@@ -31,5 +33,10 @@ def _write_scene(raw_sar: Path, seed: int, number: int) -> None:
     canvas = Canvas(SIZE_PX, np.random.default_rng([seed, number]))
     pixels, truth = simulate_scene(canvas, PACKET_COUNTS[number % len(PACKET_COUNTS)])
     name = f"simulated_{seed}_{number:04d}.tif"
-    write_geotiff(raw_sar / "images" / name, pixels, OPEN_SEA, simulated=True)
+    time = FIRST_PASS + timedelta(days=number + seed % 50 * 250)  # a day is an acquisition
+    with new_geotiff(
+        raw_sar / "images" / name, (1, *pixels.shape), pixels.dtype, OPEN_SEA, True
+    ) as tif:
+        tif.write(pixels, 1)
+        tif.update_tags(ACQUISITION_START_TIME=f"{time:%Y-%m-%dT%H:%M:%S.%f}")
     write_geotiff(raw_sar / "masks" / name, truth.waves.astype(np.uint8), OPEN_SEA, simulated=True)

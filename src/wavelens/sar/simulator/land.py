@@ -17,7 +17,9 @@ def terrain(canvas: Canvas) -> Floats:
 def _mountains(canvas: Canvas) -> Floats:
     """Slopes that face the radar are narrow and bright, and those behind them are dark."""
     scale, strike = canvas.log_uniform(18, 90), canvas.angle()
-    folds = np.abs(canvas.fractal(scale, canvas.uniform(3.2, 4.5), canvas.log_uniform(1.2, 3.5), strike))
+    folds = np.abs(
+        canvas.fractal(scale, canvas.uniform(3.2, 4.5), canvas.log_uniform(1.2, 3.5), strike)
+    )
     gullies = np.abs(canvas.fractal(scale / 3, 3))
     look = strike + np.pi / 2 + canvas.uniform(-1, 1)
     facing = canvas.slope(-folds - canvas.uniform(0.08, 0.3) * gullies, look)

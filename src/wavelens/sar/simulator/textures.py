@@ -72,5 +72,5 @@ TEXTURES: Shares = {
     wind_sea: 0.25,
     wind_streaks: 0.4,
     convection: 0.25,
-    atmospheric_waves: 0.06,
+    atmospheric_waves: 0.09,
 }

@@ -93,7 +93,7 @@ def _solitons(canvas: Canvas, broad: bool) -> Packet:
         radius=canvas.log_uniform(100, 2500) + 20 * half_width,
         half_length=canvas.log_uniform(50, 380) + 6 * half_width,
         contrast_db=1,
-        bright=not (crests > 2 and canvas.chance(0.1)),
+        bright=not (crests > 1 and canvas.chance(0.17)),
         dark=canvas.uniform(0, 0.3) if canvas.chance(0.45) else canvas.uniform(0.3, 1.6),
         raggedness=canvas.uniform(0.15, 1),
         weakening=canvas.uniform(0.15, 0.6),

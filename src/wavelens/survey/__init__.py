@@ -1,0 +1,1 @@
+"""An output folder of `segment`: a survey of many scenes, which later calls add to."""
