@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 SERVERS ?= $(CURDIR)/build/servers
+RIVALS ?= $(CURDIR)/build/rivals
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(SERVERS)/bin
 
-.PHONY: demo test test-slow servers lint pins benchmarks gpu models
+.PHONY: demo test test-slow test-rivals servers lint pins benchmarks gpu models
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
@@ -15,10 +16,13 @@ demo: $(VENV)/.installed
 	@$(BIN)/wavelens status
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not rivals"
 
 test-slow: $(VENV)/.installed
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m "slow and not rivals"
+
+test-rivals: $(VENV)/.installed $(RIVALS)/.installed
+	PYTHONPATH="$(RIVALS)" $(BIN)/pytest -n 2 --dist worksteal -m rivals
 
 # PostgreSQL, an S3 server and Compose, for the tests that otherwise skip.
 servers:
@@ -54,3 +58,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+# The rivals extra, laid over the environment. PyPI's torchvision needs PyPI's own, larger PyTorch.
+$(RIVALS)/.installed: | $(VENV)/.installed
+	mkdir -p "$(RIVALS)"
+	grep -E '^(numpy|pillow|safetensors|fsspec)==' constraints.txt > "$(RIVALS)/constraints.txt"
+	$(BIN)/pip install --quiet --no-compile --target "$(RIVALS)" --constraint "$(RIVALS)/constraints.txt" \
+		torch==2.14.1 torchvision==0.29.1 segmentation-models-pytorch==0.5.0
+	@touch "$@"

@@ -37,7 +37,7 @@ stages:
   pair:
     cmd: ${wavelens} stage pair
     deps: [.wavelens-version, data/raw]
-    params: [data.allow_mixed, internal_waves.pixel_size_m]
+    params: [data.allow_mixed, internal_waves.pixel_size_m, internal_waves.test_scenes]
     outs:
       - data/processed/shards/internal_waves: {persist: true}
       - data/processed/internal_waves

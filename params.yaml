@@ -50,6 +50,7 @@ match:
   longest_gap_min: 90  # labels further apart are not interpolated
 
 split:
+  test_by: time  # or zone, as in the paper, which flatters
   block_hours: 12
   guard_hours: 1
   validation_share: 0.15
@@ -58,7 +59,7 @@ split:
 # A setting left at null takes the preset's value.
 wave_height:
   preset: default  # or paper
-  model: spt  # or law, trees or snr
+  model: spt  # or law, trees, snr, a rival from the paper, or one of own_models
   points: null
   heads: null
   width: null
@@ -85,10 +86,19 @@ wave_height:
   cuda_graphs: null
   token_noise: null
   power_jitter: null
+  shrink: null
+  backbone: null
+  pretrained_backbone: null
   seed: 0
 
 internal_waves:
   preset: default  # or paper
+  model: smla  # or ridge, a rival from the paper, or one of own_models
+  backbone: null
+  pretrained_backbone: null
+  shrink: null
+  test_scenes: []  # by name; by default, chance picks 15%
+  pretrained: null  # false trains without the built-in model
   start_from: null  # instead of the built-in model, such as models:/internal-waves/1
   width: null
   depths: null
@@ -120,6 +130,8 @@ internal_waves:
   cuda_graphs: null
   seed: 0
 
+own_models: {}  # such as {tiny: "my_models.py:Tiny"}
+
 promotion:
   baseline_margin: 0.2  # a champion's error is this share below the baseline's
   confidence: 0.8  # share of bootstrap resamples in which a challenger must be better
@@ -131,22 +143,24 @@ tune:
   minutes: null
   workers: null  # one a core, or one in all on a GPU
   prune: true
-  # Any of a task's settings can be searched, such as learning_rate: [0.001, 0.003].
+  confirming_seeds: 3  # with which the best trials are trained again
+  # Any of a task's settings can be searched, over a list of choices or a range.
   wave_height:
     cpu:
       points: [16, 32, 64, 128]
       heads: [1, 2, 4]
       width: [16, 32, 48]
       blocks: [1, 2]
+      learning_rate: {low: 0.0001, high: 0.003, log: true}
     gpu:
       points, heads, width, blocks: [[32, 2, 32, 1], [256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
   internal_waves:
     cpu:
-      fine_tuning_rate: [0.01, 0.04, 0.15]
+      fine_tuning_rate: {low: 0.01, high: 0.3, log: true}
       simulated_share: [0.1, 0.3, 0.5]
     gpu:
-      width: [16, 32, 64]
-      depths: [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]
+      fine_tuning_rate: {low: 0.01, high: 0.3, log: true}
+      epochs: [4, 16, 64]
 
 retrain:
   cron: "0 * * * *"  # UTC

@@ -42,7 +42,6 @@ def main() -> None:
         help="two years of a real buoy, for accuracy's second station",
     )
     parser.add_argument("--retrain-paper", action="store_true", help="instead of its stored result")
-    parser.add_argument("--table-iii", action="store_true", help="the paper's sizes; wants a GPU")
     parser.add_argument("--model", type=Path, help="of internal waves, instead of the built-in one")
     parser.add_argument("--pictures", type=Path, help="a folder: waves/, no_waves/, sources.csv")
     options = parser.parse_args()

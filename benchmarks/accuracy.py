@@ -20,14 +20,6 @@ from wavelens.wave_height.settings import PRESETS
 STORED = Path(__file__).with_name("paper_recipe.json")
 DEFAULT, PAPER = PRESETS["default"], PRESETS["paper"]
 SMALLEST = replace(PAPER, points=256, heads=4, width=64, blocks=1)
-TABLE_III = {
-    "paper, full size": PAPER,
-    "  features omega, power": replace(PAPER, features=("omega", "power")),
-    "  features kx, ky, omega": replace(PAPER, features=("kx", "ky", "omega")),
-    "  offset attention": replace(PAPER, attention="offset"),
-    "  no QK norm": replace(PAPER, qk_norm=False),
-    "  [1024, 16, 256, 4]": replace(PAPER, points=1024, heads=16, width=256, blocks=4),
-}
 SEEDS = (0, 1, 2)
 FEW_RECORDINGS = 30
 
@@ -57,7 +49,6 @@ def methods(trial: Trial, ours: list[HeightModel], options: Namespace) -> pd.Dat
     few, mean = trial.season[:FEW_RECORDINGS], zone_labels(trial.season).mean()
     models = {
         **{name: trial.fit(replace(DEFAULT, model=name)) for name in ("snr", "trees", "law")},
-        **{name: trial.fit(each) for name, each in TABLE_III.items() if options.table_iii},
         **{f"default, seed {model.card.settings.seed}": model for model in ours},
         "without the built-in model": trial.fit(replace(DEFAULT, pretrain_below=0)),
         f"the first {FEW_RECORDINGS} recordings": trial.fit(DEFAULT, few),

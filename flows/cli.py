@@ -7,7 +7,7 @@ import typer
 from wavelens import __version__
 
 from . import USERS_ERRORS, collect_garbage_rarely, explain
-from .commands import files, operate, simulate, site, station
+from .commands import files, operate, research, simulate, site, station
 
 app = typer.Typer(
     help="Sea state from radar.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.add_typer(site.app)
 app.add_typer(files.app)
 app.add_typer(operate.app)
+app.add_typer(research.app)
 app.add_typer(station.app)
 app.add_typer(simulate.app, name="simulate")
 

@@ -15,8 +15,9 @@ from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings
-from wavelens.schemas import EXAMPLES, checked
+from wavelens.schemas import EXAMPLES
 from wavelens.settings.sections import Labelling
+from wavelens.table_check import checked
 
 from .runs import conclude, log, report_faults, show_table, stage, step
 

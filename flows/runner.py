@@ -27,6 +27,7 @@ import psutil
 from wavelens.errors import TooLittleDataError, WavelensError
 from wavelens.locks import try_lock
 from wavelens.project import Project
+from wavelens.task import Task
 from wavelens.tracking.local import has_store
 
 from . import USERS_ERRORS, collect_garbage_rarely, explain
@@ -178,3 +179,10 @@ if __name__ == "__main__":
     _owner, _lock, _telling = map(int, sys.argv[1:])
     with suppress(KeyboardInterrupt):
         _run_for(psutil.Process(_owner), os.fdopen(_lock, "a"), _telling)
+
+
+def prepare_examples(project: Project, task: Task, lock: IO[Any]) -> None:
+    if task.has_data(project):  # a clone may have only the processed data
+        reproduce(project, lock, list(task.stages)[-1])
+    elif not project.table(task.name).exists():
+        raise TooLittleDataError(f"There is nothing to train on. Put {task.needs}.")

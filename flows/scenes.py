@@ -5,9 +5,11 @@ import pandas as pd
 from wavelens.cache import Cache
 from wavelens.errors import Fault, TooLittleDataError
 from wavelens.internal_waves.settings import Settings
+from wavelens.internal_waves.splits import with_test_list
 from wavelens.project import Project
-from wavelens.schemas import SCENES, checked
+from wavelens.schemas import SCENES
 from wavelens.settings.sections import DataSettings
+from wavelens.table_check import checked
 from wavelens.tasks.internal_waves import InternalWaves
 
 from .runs import conclude, log, report_faults, show_table, stage, step
@@ -18,6 +20,7 @@ def pair(project: Project, data: DataSettings, internal_waves: Settings) -> str:
     """Pair the images with their masks, prepare those that are new, and split them."""
     scenes, faults = update_shards(project, internal_waves.pixel_size_m)
     report_faults(project, "pair", faults)
+    scenes = with_test_list(scenes, internal_waves.test_scenes)
     save_examples(project, scenes, data)
     sides = ", ".join(f"{count} {side}" for side, count in scenes.split.value_counts().items())
     return conclude(f"{len(scenes)} labelled scenes ({sides}), {len(faults)} faults.")

@@ -4,7 +4,6 @@ from typing import IO, Any
 
 from prefect import tags
 
-from wavelens.errors import TooLittleDataError
 from wavelens.pipeline import tuning
 from wavelens.project import Project
 from wavelens.settings import Params
@@ -14,16 +13,13 @@ from wavelens.task import Task, task_named
 from wavelens.training.recipe import Recipe
 
 from .cluster import on_cluster
-from .runner import reproduce
+from .runner import prepare_examples
 from .runs import close_abandoned_runs, conclude, log, stage, step
 
 
 def run_study(project: Project, params: Params, task: Task, lock: IO[Any], apply: bool) -> str:
     close_abandoned_runs(project)
-    if task.has_data(project):  # a clone may have only the processed data
-        reproduce(project, lock, list(task.stages)[-1])
-    elif not project.table(task.name).exists():
-        raise TooLittleDataError(f"There is nothing to tune on. Put {task.needs}.")
+    prepare_examples(project, task, lock)
     with tags(project.tag), on_cluster(project, params.cluster.dask_address):
         named = tune.with_options(flow_run_name=f"tune {task.name}")
         return named(project, task.name, params.of(task.name), params.tune, apply)
@@ -33,6 +29,8 @@ def run_study(project: Project, params: Params, task: Task, lock: IO[Any], apply
 def tune(project: Project, task: str, settings: Recipe, study: TuneSettings, apply: bool) -> str:
     """Search the task's settings, on validation data alone."""
     summary, best = search(project, task, settings, study)
+    if not best:
+        return conclude(f"{summary}\nThat is no clear gain, so params.yaml stays as it is.")
     if not apply:
         return conclude(f"{summary}\nAdd --apply to write it into params.yaml.")
     apply_settings(project, task, best)

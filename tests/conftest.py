@@ -1,7 +1,9 @@
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+from sar_files import arcs, speckle, write_tiff
 from sites import Site, new_site
 
 from wavelens.flows.server import prefect_server
@@ -47,3 +49,15 @@ def browser():
     quietly = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quietly)
+
+
+@pytest.fixture(scope="session")
+def raw_sar(tmp_path_factory):
+    """Plain images of obvious crests; every fourth is empty."""
+    folder = tmp_path_factory.mktemp("sar")
+    for number in range(24):
+        waves = arcs((128, 128), 37 * number, [-20 - number, 4, 20 + number]) & bool(number % 4)
+        pixels = speckle(waves.shape, seed=number) * (1 + 0.6 * waves)
+        write_tiff(folder / "images" / f"scene_{number}.tif", pixels.astype(np.uint16))
+        write_tiff(folder / "masks" / f"scene_{number}.tif", waves.astype(np.uint8))
+    return folder

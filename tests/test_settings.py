@@ -74,5 +74,6 @@ def test_an_override_fills_an_empty_section_and_names_a_wrong_one(tmp_path):
 
 def test_the_template_names_every_setting_so_that_an_experiment_can_set_it():
     template = YAML(typ="safe").load(TEMPLATE / "params.yaml")
-    sections = {name: set(vars(section)) - {"others"} for name, section in Params()}
+    named = {name: getattr(section, "__dict__", section) for name, section in Params()}
+    sections = {name: set(section) - {"others"} for name, section in named.items()}
     assert {name: set(section) for name, section in template.items()} == sections

@@ -74,33 +74,6 @@ def accept(
 
 
 @app.command()
-def tune(
-    task: TaskName = None,
-    trials: Annotated[int | None, Option(help="In all, counting those of a resumed study.")] = None,
-    minutes: Annotated[float | None, Option(help="Start no trial after this long.")] = None,
-    workers: Annotated[int | None, Option(help="Trials at a time.")] = None,
-    prune: Annotated[bool | None, Option(help="Stop trials that start badly.")] = None,
-    apply: Annotated[bool, Option("--apply", help="Write the winner into params.yaml.")] = False,
-) -> None:
-    """Search the model's size with Optuna."""
-    from wavelens.settings import Params
-
-    project = Project.require()
-    given = {
-        "trials": trials or (10**6 if minutes else trials),
-        "minutes": minutes,
-        "workers": workers,
-        "prune": prune,
-    }
-    params = Params.load(project.params, {f"tune.{key}": value for key, value in given.items()})
-    with locked(project.run_lock, note=BUSY) as lock, prefect_server(project.state / "prefect"):
-        from ..tuning import run_study
-
-        assert lock is not None
-        print(run_study(project, params, _task(project, task), lock, apply))
-
-
-@app.command()
 def promote(
     version: Annotated[int | None, Argument(help="By default, the challenger.")] = None,
     task: TaskName = None,
@@ -125,7 +98,7 @@ def ui(browser: Annotated[bool, Option(help="Open them in the browser.")] = True
     show_dashboards(Project.require(), browser)
 
 
-def _task(project: Project, given: str | None) -> Task:
+def chosen_task(project: Project, given: str | None) -> Task:
     if given:
         return task_named(given)
     known = list(tasks().values())
@@ -139,4 +112,4 @@ def _registry(task: str | None) -> "Registry":
     from wavelens.tracking.registry import Registry
 
     project = Project.require()
-    return Registry(project.home, _task(project, task).name)
+    return Registry(project.home, chosen_task(project, task).name)

@@ -11,7 +11,13 @@ from wavelens.arrays import Array
 
 Row = TypeVar("Row")
 
-SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+SCALARS = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    bytes: pa.binary(),
+}
 
 
 def to_table(rows: Sequence[Any]) -> pa.Table:

@@ -11,6 +11,7 @@ MODULES = {
     "s3": "dvc_s3",
     "postgres": "psycopg",
     "dashboards": "optuna_dashboard",
+    "rivals": "segmentation_models_pytorch",
 }
 
 

@@ -21,7 +21,7 @@ ADDITIONS: dict[str, dict[str, list[Any]]] = {
     "extract": {"outs": [{f"{SHARDS}/wave_height": {"persist": True}}]},
     "match": {"deps": [f"{SHARDS}/wave_height"]},
     "pair": {
-        "params": ["internal_waves.pixel_size_m"],
+        "params": ["internal_waves.pixel_size_m", "internal_waves.test_scenes"],
         "outs": [{f"{SHARDS}/internal_waves": {"persist": True}}],
     },
     "train": {"deps": [f"{SHARDS}/${{item}}"]},

@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -84,10 +84,8 @@ def _results(
 def in_workers(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int, batch: int = 1
 ) -> Iterator[Result]:
-    """On the cluster if there is one, or else in this many processes."""
-    cluster = CLUSTER.get()
     pending: deque[Callable[[], list[Result]]] = deque()
-    with nullcontext(cluster) if cluster else _processes(workers, function) as pool:
+    with worker_pool(workers, function) as pool:
         ahead = 8 * pool.workers()
         for first in range(0, len(items), batch):
             pending.append(pool.submit(partial(_run_batch, function, items[first : first + batch])))
@@ -95,6 +93,12 @@ def in_workers(
                 yield from pending.popleft()()
         while pending:
             yield from pending.popleft()()
+
+
+def worker_pool(workers: int, function: object) -> AbstractContextManager[Cluster]:
+    """The cluster if there is one, or else this many processes, ready to run `function`."""
+    cluster = CLUSTER.get()
+    return nullcontext(cluster) if cluster else _processes(workers, function)
 
 
 @dataclass(frozen=True)

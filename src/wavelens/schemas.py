@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
-from wavelens.errors import Fault, WavelensError
+from wavelens.errors import Fault
 from wavelens.qartod import FAIL, NAMES
 from wavelens.radar.quality import plausible_times
 
@@ -75,8 +75,8 @@ EXAMPLES = pa.DataFrameSchema(
         "simulated": pa.Column(bool),
     },
     pa.Check(
-        lambda rows: rows.groupby("time").split.nunique().eq(1).all(),
-        name="a recording is on one side",
+        lambda rows: rows[rows.split != "test"].groupby("time").split.nunique().eq(1).all(),
+        name="the zones that are learnt together are on one side",
     ),
     unique=["digest", "zone"],
     name="examples",
@@ -110,16 +110,6 @@ PREDICTIONS = pa.DataFrameSchema(
     ],
     name="predictions",
 )
-
-
-def checked(schema: pa.DataFrameSchema, table: pd.DataFrame) -> pd.DataFrame:
-    try:
-        return schema.validate(table)
-    except (pa.errors.SchemaError, pa.errors.SchemaErrors) as error:
-        raise WavelensError(
-            f"The table of {schema.name} is not as it must be: {str(error)[:300]}. "
-            "If it was changed by hand, run `dvc repro --force`."
-        ) from error
 
 
 def check_recordings(index: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from pandera.pandas import DataFrameSchema
 
-    from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.promotion import Measure, Scores
     from wavelens.evaluation.report import Section
     from wavelens.models.storage import StoredModel
     from wavelens.project import Project
@@ -42,6 +42,7 @@ class Task(ABC):
     name: ClassVar[str]  # of its section in params.yaml, and of its folders of outputs
     presets: ClassVar[Mapping[str, Recipe]]
     error: ClassVar[str]  # what its validation error is
+    usual_models: ClassVar[tuple[str, ...]] = ()  # which `compare` takes when it is given none
 
     # In data/raw and data/inbox. Without a file in the first, the task has no data.
     folders: ClassVar[tuple[str, ...]]
@@ -61,7 +62,7 @@ class Task(ABC):
         """A row for each, with its `split`."""
         import pandas as pd
 
-        from wavelens.schemas import checked
+        from wavelens.table_check import checked
 
         return checked(self.schema(), pd.read_parquet(project.table(self.name)))
 
@@ -79,6 +80,16 @@ class Task(ABC):
     def stale_after_hours(self, params: Params) -> dict[str, float]:
         """For each of its folders that is expected to be delivered to all the time."""
         return {}
+
+    def examine(
+        self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
+    ) -> tuple[dict[str, float], Measure]:
+        """For `compare`: a table's columns and the error, on the test split or the `whole` data."""
+        return {}, self.score(model, project).error
+
+    def caveats(self, project: Project) -> list[str]:
+        """What a reader must know of any score on the project's test split."""
+        return []
 
     @abstractmethod
     def schema(self) -> DataFrameSchema:

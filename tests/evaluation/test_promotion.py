@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wavelens.evaluation.promotion import Measure, Scores, decide
+from wavelens.evaluation.promotion import Measure, Scores, decide, paired_interval
 from wavelens.evaluation.settings import PromotionSettings
 
 
@@ -74,3 +74,15 @@ def test_a_simulated_model_never_displaces_a_real_one():
 def test_a_first_champion_must_beat_the_classical_method_too(classical, promoted):
     challenger = replace(scores([0.5] * 9), classical=scores([classical] * 9).error)
     assert decision(challenger).promote == promoted
+
+
+def test_a_paired_interval_ignores_what_both_share_and_counts_the_seeds():
+    blocks = np.linspace(0.1, 0.9, 20)
+
+    def interval(*factors):
+        return paired_interval([scores(f * blocks).error for f in factors], [scores(blocks).error])
+
+    difference, low, high = interval(1.02)
+    assert 0 < low < difference == pytest.approx(0.02 * np.sqrt(np.mean(blocks**2)))
+    assert difference < high < 0.015
+    assert interval(0.9, 1.14)[1] < 0 < interval(0.9, 1.14)[2]

@@ -7,7 +7,7 @@ from sites import prefect_list, wait_until
 
 from wavelens.settings import Params
 
-SPACE = {"points": [16, 32], "heads": [2, 5], "width": [16, 24]}
+SPACE = {"points": [16, 32], "heads": [2, 5], "width": [32, 48]}
 
 
 @pytest.mark.slow
@@ -74,20 +74,38 @@ def test_a_hung_run_times_out_and_fails_the_status(site):
     assert "The last run failed" in site.wavelens("status", fails=True)
 
 
-def test_a_study_tries_valid_choices_logs_them_and_applies_the_winner(site):
-    site.set(
-        {"tune.wave_height.cpu": SPACE, "tune.wave_height.gpu": SPACE, "wave_height.epochs": 4}
-    )
-    output = site.wavelens("tune", "--trials", 9, "--workers", 2, "--apply")
-    assert ": 4 trials" in output
-
+def study_runs(site):
+    """The study's own run, and those of its trials."""
     experiment = site.mlflow.get_experiment_by_name("wave-height").experiment_id
-    trials = site.mlflow.search_runs([experiment], "tags.`mlflow.parentRunId` LIKE '%'")
-    complete = [run.data for run in trials if run.data.tags["state"] == "complete"]
-    best = min(complete, key=lambda run: run.metrics["validation_error"])
+    (study,) = site.mlflow.search_runs([experiment], "tags.study LIKE '%'")
+    return study, site.mlflow.search_runs([experiment], "attributes.run_name LIKE 'trial%'")
+
+
+@pytest.mark.slow
+def test_where_size_does_not_matter_a_study_changes_nothing(site):
+    site.set({"tune.wave_height.cpu": SPACE, "tune.wave_height.gpu": SPACE})
+    before = (site / "params.yaml").read_text()
+    output = site.wavelens("tune", "--trials", 9, "--workers", 2, "--apply", "--no-prune")
+    assert ": 4 trials" in output
+    assert "params.yaml stays as it is" in output
+    assert (site / "params.yaml").read_text() == before
+
+    study, trials = study_runs(site)
     assert [run.data.metrics["latency_ms"] > 0 for run in trials] == [True] * 4
-    applied = Params.load(site / "params.yaml").wave_height
-    assert {name: str(getattr(applied, name)) for name in SPACE} == best.params
+    assert study.data.tags["best_trial"] in output
+    assert "importance of width" in study.data.metrics
+    files = {each.path for each in site.mlflow.list_artifacts(study.info.run_id)}
+    assert files == {"error_against_latency.png", "trials.csv"}
+
+
+@pytest.mark.slow
+def test_where_size_matters_a_study_applies_the_larger_model(site):
+    """From scratch, a network of width 2 can tell hardly any two points apart."""
+    plain = {"calibrated": False, "members": 1, "heads": 1, "width": 2, "learning_rate": 0.003}
+    site.set({f"wave_height.{name}": value for name, value in (plain | {"epochs": 15}).items()})
+    site.set({f"tune.wave_height.{device}": {"width": [2, 32]} for device in ("cpu", "gpu")})
+    assert "Over fresh seeds" in site.wavelens("tune", "--apply", "--no-prune")
+    assert Params.load(site / "params.yaml").wave_height.width == 32
     assert "# above mean sea level" in (site / "params.yaml").read_text()
 
 

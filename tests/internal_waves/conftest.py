@@ -1,25 +1,11 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from sar_files import arcs, speckle, write_tiff
 
 from wavelens.cache import Cache
 from wavelens.internal_waves.builtin import load_builtin
 from wavelens.internal_waves.dataset import SceneStore
 from wavelens.internal_waves.settings import PRESETS
-
-
-@pytest.fixture(scope="session")
-def raw_sar(tmp_path_factory):
-    """Plain images of obvious crests; every fourth is empty."""
-    folder = tmp_path_factory.mktemp("sar")
-    for number in range(24):
-        waves = arcs((128, 128), 37 * number, [-20 - number, 4, 20 + number]) & bool(number % 4)
-        pixels = speckle(waves.shape, seed=number) * (1 + 0.6 * waves)
-        write_tiff(folder / "images" / f"scene_{number}.tif", pixels.astype(np.uint16))
-        write_tiff(folder / "masks" / f"scene_{number}.tif", waves.astype(np.uint8))
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from wavelens.training import devices, loop
-from wavelens.training.loop import Watch, fit, learning_rate
+from wavelens.training.loop import Schedule, Watch, fit, learning_rate
 from wavelens.training.recipe import Recipe
 
 RECIPE = Recipe(epochs=30, batch_size=8, learning_rate=0.2, weight_decay=0)
@@ -104,3 +104,14 @@ def test_a_gpu_that_is_listed_and_runs_nothing_is_passed_over(monkeypatch, capsy
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert devices.pick_device.__wrapped__().type == "cpu"
     assert "Using the CPU" in capsys.readouterr().err
+
+
+def test_a_schedule_on_the_clock_leaves_out_the_pauses(monkeypatch):
+    clock = iter([100, 100, 130, 190, 205])
+    monkeypatch.setattr("wavelens.training.loop.time.monotonic", lambda: next(clock))
+    schedule = Schedule(steps=1, minutes=1)
+    assert schedule.progress(0) == 0
+    with schedule.paused():
+        pass
+    assert schedule.progress(500) == 0.75
+    monkeypatch.undo()

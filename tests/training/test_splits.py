@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wavelens.training.splits import SplitSettings, split_by_time
+from wavelens.training.splits import SplitSettings, split_by_time, split_by_zone
 
 TIMES = np.datetime64("2024-01-01T00:00") + np.arange(20_000) * np.timedelta64(20, "m")
 
@@ -30,3 +30,11 @@ def test_any_week_has_all_three_sides():
     _, side = split_by_time(TIMES, SplitSettings())
     for first in range(0, len(TIMES) - 504, 36):
         assert {"train", "validation", "test"} <= set(side[first : first + 504])
+
+
+def test_the_papers_split_tests_one_zone_of_three_at_each_time():
+    times = np.repeat(np.arange(300).astype("M8[h]"), 3)
+    sides = split_by_zone(times, np.tile([1, 2, 3], 300), split_by_time(times, SplitSettings())[1])
+    is_test = (sides == "test").reshape(300, 3)
+    assert (is_test.sum(axis=1) == 1).all()
+    assert (is_test.sum(axis=0) > 70).all()

@@ -10,10 +10,12 @@ from sklearn.ensemble import GradientBoostingRegressor
 from wavelens.errors import WavelensError
 from wavelens.radar.settings import ExtractSettings
 from wavelens.training.loop import UNWATCHED
+from wavelens.wave_height.builtin import load_builtin
 from wavelens.wave_height.estimators.calibrated_spt import CalibratedSpt, FineTuning
 from wavelens.wave_height.estimators.plain_spt import PlainObjective
 from wavelens.wave_height.estimators.snr import fit_lines, snr_heights, snr_rows
 from wavelens.wave_height.estimators.trees import Trees
+from wavelens.wave_height.growing import regrown
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.records import zone_labels
 from wavelens.wave_height.settings import PRESETS
@@ -146,3 +148,13 @@ def test_points_are_drawn_by_amplitude():
     luck = torch.rand(5000, 3, generator=torch.Generator().manual_seed(0))
     drawn = tokens.draw(torch.zeros(5000, dtype=int), 1, luck).flatten().long()
     assert (drawn.bincount() / 5000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.02)
+
+
+def test_a_network_of_another_size_starts_out_doing_what_the_built_in_one_does(recordings):
+    builtin = load_builtin().heights
+    larger = replace(builtin.settings, points=64, heads=4, width=48, blocks=2)
+    learnt, fresh = (Tokens.of([r.zones for r in recordings[n::2]], larger, 50) for n in (0, 1))
+    own = Tokens.of([each.zones for each in recordings[1::2]], builtin.settings, 50)
+    torch.manual_seed(0)
+    apart = regrown(builtin, larger, learnt).heights(fresh).log_hs - builtin.heights(own).log_hs
+    assert apart.square().mean().sqrt() < 0.04

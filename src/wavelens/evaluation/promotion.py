@@ -1,5 +1,6 @@
 """Whether a challenger should replace the champion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,6 +79,30 @@ def compare(challenger: Measure, champion: Measure) -> Comparison:
         float(np.mean(new < old)),
         blocks,
     )
+
+
+def paired_interval(
+    ours: Sequence[Measure], theirs: Sequence[Measure]
+) -> tuple[float, float, float]:
+    """Our mean error less theirs, and its 95% interval. Each has a measure for each of its seeds.
+
+    Both meet the same resamples of the blocks, and each a resample of its own seeds.
+    """
+    sums = [each.parts.groupby("block")[["loss", "weight"]].sum() for each in (*ours, *theirs)]
+    blocks, rng = pd.concat(sums, axis=1, join="inner").index, np.random.default_rng(0)
+    counts = rng.multinomial(len(blocks), np.full(len(blocks), 1 / len(blocks)), RESAMPLES)
+    counts[0] = 1  # the test as it is
+    errors = np.array([ours[0].value(counts @ each.loc[blocks].to_numpy(float)) for each in sums])
+
+    def mean_over_seeds(by_seed: Array) -> Array:
+        drawn = rng.integers(len(by_seed), size=by_seed.shape)
+        drawn[:, 0] = range(len(by_seed))
+        mean: Array = np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0)
+        return mean
+
+    differences = mean_over_seeds(errors[: len(ours)]) - mean_over_seeds(errors[len(ours) :])
+    low, high = np.quantile(differences, [0.025, 0.975])
+    return float(differences[0]), float(low), float(high)
 
 
 def decide(challenger: Scores, champion: Scores | None, settings: PromotionSettings) -> Decision:

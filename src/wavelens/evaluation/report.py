@@ -39,16 +39,20 @@ def save_sections(sections: list[Section], folder: Path) -> None:
 
 def write_report(folder: Path, title: str, card: dict[str, Any], decision: str, page: Path) -> None:
     """The sections and figures in `folder`, under the promotion decision."""
+    sections = [Section(**each) for each in json.loads((folder / SECTIONS).read_bytes())]
+    write_page(page, title, sections, folder, card["simulated"], card=card, decision=decision)
+
+
+def write_page(
+    page: Path, title: str, sections: list[Section], folder: Path, simulated: bool, **model: Any
+) -> None:
+    """`folder` holds the sections' figures."""
     from jinja2 import Template
 
     def embedded(name: str) -> str:
         return "data:image/png;base64," + base64.b64encode((folder / name).read_bytes()).decode()
 
     html = Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
-        title=title,
-        card=card,
-        decision=decision,
-        sections=json.loads((folder / SECTIONS).read_bytes()),
-        embedded=embedded,
+        title=title, sections=sections, simulated=simulated, embedded=embedded, **model
     )
     page.write_text(html, encoding="utf-8")

@@ -160,7 +160,7 @@ def labels_by_scene(folder: Path, images: Collection[str]) -> tuple[ByScene, lis
 
     A scene's own file outranks one of many scenes; of those, the last by name counts.
     """
-    own, shared, faults = defaultdict(list), {}, []
+    own, shared, faults = defaultdict(list), dict[str, list[Path]](), []
     for path in scenes_in(folder):
         name = labelled_name(path, images)
         try:

@@ -1,12 +1,15 @@
 """Scoring a model on labelled scenes."""
 
+import math
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 from PIL.Image import Image
 
+from wavelens.errors import WavelensError
 from wavelens.evaluation.promotion import Measure, Scores
 from wavelens.internal_waves.builtin import load_builtin
 from wavelens.internal_waves.dataset import SceneStore
@@ -19,31 +22,64 @@ from wavelens.models.storage import StoredModel
 
 ERROR = "1 - wave IoU"
 GALLERY_COLUMNS = 4
+METRICS = {
+    True: "wave_iou",
+    False: "false_alarm_share",
+}  # of a scene with waves, and of one without
+
+
+@dataclass(frozen=True)
+class Scored:
+    counts: Counter[str]
+    has_waves: bool
+    panel: Image | None
+
+
+def _scored(
+    model: StoredModel, scenes: pd.DataFrame, store: SceneStore, drawn: Collection[str]
+) -> Iterator[Scored]:
+    """Each scene, with a panel for those that are to be `drawn`."""
+    detector = Detector.restore(model)
+    for example in store.examples(scenes, model.card["pixel_size_m"]):
+        marked, panel = detector.detect(example.contrast).mask, None
+        counts, has_waves = count_pixels(marked, example.waves, example.judged), example.waves.any()
+        if example.name in drawn:
+            metric = METRICS[bool(has_waves)]
+            caption = f"{metric} {scores(counts).get(metric, 0):.4f}  {example.name}"
+            panel = comparison(example.contrast, marked & example.judged, example.waves, caption)
+        yield Scored(counts, bool(has_waves), panel)
+
+
+def examine(
+    model: StoredModel, scenes: pd.DataFrame, store: SceneStore, picture: Path | None
+) -> tuple[dict[str, float], Measure]:
+    """The columns of the paper's tables, and the error. The picture's scenes are fixed."""
+    if not scenes.wave_share.any():
+        raise WavelensError("No test scene has a wave. Name some in internal_waves.test_scenes.")
+    drawn = set(scenes.nlargest(GALLERY_COLUMNS, "wave_share").scene) if picture else set()
+    scored = list(_scored(model, scenes, store, drawn))
+    if picture:
+        write_gallery(picture, {"Test scenes": [each.panel for each in scored if each.panel]})
+    total = scores(sum((each.counts for each in scored), Counter()))
+    others = "crest_f1", "false_alarm_share", *(name for name in total if "paper" in name)
+    columns = {"iou": total["wave_iou"]} | {name: total.get(name, math.nan) for name in others}
+    pixels = pd.DataFrame([dict(each.counts) for each in scored], scenes.index, COUNTS).fillna(0)
+    return columns, _scores(pixels, scenes, model.card["simulated"]).error
 
 
 def evaluate(
     model: StoredModel, scenes: pd.DataFrame, store: SceneStore, figures: Path | None
 ) -> dict[str, float]:
     """Scores over all pixels of these rows of the index; and gallery.png, in `figures`."""
-    total: Counter[str] = Counter()
-    panels: dict[str, list[tuple[float, Image]]] = {"wave_iou": [], "false_alarm_share": []}
-    detector = Detector.restore(model)
-    for example in store.examples(scenes, model.card["pixel_size_m"]):
-        marked = detector.detect(example.contrast).mask
-        counts = count_pixels(marked, example.waves, example.judged)
-        total += counts
-        if figures is not None:
-            metric = "wave_iou" if example.waves.any() else "false_alarm_share"
-            value = scores(counts)[metric]
-            caption = f"{metric} {value:.4f}  {example.name}"
-            panel = comparison(example.contrast, marked & example.judged, example.waves, caption)
-            panels[metric].append((value, panel))
+    scored = list(_scored(model, scenes, store, set(scenes.scene) if figures else ()))
+
+    def ranked(has_waves: bool) -> list[Image]:
+        own = [each for each in scored if each.has_waves == has_waves]
+        own.sort(key=lambda each: -scores(each.counts).get(METRICS[has_waves], 0))
+        return [each.panel for each in own if each.panel]
 
     if figures is not None and len(scenes):
-        by_iou, by_alarms = (
-            [panel for _, panel in sorted(ranked, key=lambda pair: -pair[0])]
-            for ranked in panels.values()
-        )
+        by_iou, by_alarms = ranked(has_waves=True), ranked(has_waves=False)
         kind = "simulated scenes" if scenes["simulated"].all() else "scenes"
         best = min(GALLERY_COLUMNS, (len(by_iou) + 1) // 2)
         rows = {
@@ -52,7 +88,7 @@ def evaluate(
             f"Worst wave-free {kind}": by_alarms[:GALLERY_COLUMNS],
         }
         write_gallery(figures / "gallery.png", rows)
-    return scores(total)
+    return scores(sum((each.counts for each in scored), Counter()))
 
 
 def unlearnt_tests(model: StoredModel, scenes: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """The `internal_waves` section of params.yaml."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 from wavelens.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
@@ -8,6 +10,18 @@ from wavelens.training.recipe import Recipe
 DEMO_SCENES = 120
 FINE_TUNING_CROPS, NEW_NETWORK_CROPS = 192, 1920  # in an epoch
 PIXEL_SIZE_M = 75.0  # ENVISAT's wide swath, as in the paper
+
+DECODERS = {  # of the paper's Table 1, and their names in segmentation-models-pytorch
+    "deeplabv3": "DeepLabV3",
+    "fpn": "FPN",
+    "linknet": "Linknet",
+    "manet": "MAnet",
+    "pspnet": "PSPNet",
+    "unet": "Unet",
+    "unet++": "UnetPlusPlus",
+    "upernet": "UPerNet",
+}
+MODELS = ("smla", "ridge", "mtu2net", *DECODERS)
 
 # The keywords of `models.smla.SMLA`.
 ARCHITECTURE = (
@@ -19,6 +33,11 @@ ARCHITECTURE = (
 @dataclass(frozen=True, kw_only=True)
 class Settings(Recipe):
     """The default network is the built-in model's, which training then starts from."""
+
+    model: str = "smla"  # one of MODELS, or of the user's own_models
+    backbone: str = "resnet18"  # of the DECODERS
+    pretrained_backbone: bool = True  # from the model hub
+    shrink: int = 1  # divides the widths of mtu2net
 
     epochs: int = 4
     batch_size: int = 8
@@ -47,15 +66,37 @@ class Settings(Recipe):
     wave_crop_share: float = 0.5  # of a project's crops, that are made to hold a wave
     simulated_share: float = 0.3  # of crops, which keep a model from forgetting other seas
     skeleton_weight: float = 0.2
+    test_scenes: tuple[str, ...] = ()  # by name, in place of those that chance picks
+    pretrained: bool = True  # false trains the built-in model's network from nothing
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
     fine_tuning_rate: float = 0.04  # times learning_rate, for a network that is already trained
 
     def epoch_crops(self, fine_tuning: bool) -> int:
         return self.crops_per_epoch or (FINE_TUNING_CROPS if fine_tuning else NEW_NETWORK_CROPS)
 
+    @property
+    def depends_on_seed(self) -> bool:
+        return self.model != "ridge"
+
+    def shrunk(self, factor: int) -> Self:
+        def even(width: int) -> int:
+            return max(width // factor // 2, 2) * 2
+
+        return replace(
+            self,
+            backbone="resnet18",
+            shrink=factor,
+            width=even(self.width),
+            heads=1,
+            depths=tuple(math.ceil(depth / factor) for depth in self.depths),
+            state=even(self.state),
+            aligned_width=even(self.aligned_width),
+            decoder_widths=tuple(map(even, self.decoder_widths)),
+        )
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_positive(self, "width", "heads", "state", "expansion", "aligned_width")
+        require_positive(self, "width", "heads", "state", "expansion", "aligned_width", "shrink")
         require_positive(self, "pixel_size_m", "fine_tuning_rate")
         if self.crops_per_epoch is not None:
             require_positive(self, "crops_per_epoch")
@@ -79,6 +120,7 @@ PRESETS = {
     # The paper gives the epochs, the batch size and Adam; the rest of the recipe is ours.
     "paper": Settings(
         preset="paper",
+        pretrained=False,
         epochs=100,
         batch_size=32,
         learning_rate=5e-4,

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from wavelens.arrays import Array, Floats
+from wavelens.errors import WavelensError
 from wavelens.sar.scene import Scene
 
 SIDES = ("train", "validation", "test")
@@ -65,6 +67,20 @@ def split(scenes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {"acquisition": keys.groupby(group).transform("min"), "split": np.array(SIDES)[rank]}
     )
+
+
+def with_test_list(scenes: pd.DataFrame, listed: Sequence[str]) -> pd.DataFrame:
+    """With just these as the test. Their tiles and copies are left out, as the `guard`."""
+    if not listed:
+        return scenes
+    known = set(scenes.scene)
+    names = {name if name in known else Path(name).stem for name in listed}
+    if unknown := names - known:
+        raise WavelensError(f"internal_waves.test_scenes names {min(unknown)}, which is no scene.")
+    is_test = scenes.scene.isin(names)
+    related = scenes.acquisition.isin(scenes.acquisition[is_test])
+    others = scenes.split.replace("test", "train")
+    return scenes.assign(split=others.mask(related, "guard").mask(is_test, "test"))
 
 
 def _copies(scenes: pd.DataFrame) -> Iterator[Array]:

@@ -27,6 +27,8 @@ SHARES = (0.5, 1.0)  # of the way from the first weights to the trained ones
 LEAST_GAIN = 0.01  # of wave IoU; false alarms on 0.1% of the sea count as much
 SPARE_FALSE_ALARMS = 1e-4  # of the sea
 
+INHERITED = (*ARCHITECTURE, "model", "backbone", "shrink", "pixel_size_m")  # with start_from
+
 Weights = dict[str, Tensor]
 
 
@@ -65,8 +67,9 @@ class Trainer:
 
         counts: list[pd.DataFrame] = []
         trained, history = self.fit(scenes, error, watch)
-        shares = (0.0, *SHARES) if self.start else (1.0,)
-        by_share = {share: self.counts(self.blend(trained, share), scenes) for share in shares}
+        by_share = {1.0: counts[-1] if counts else self.counts(self.blend(trained, 1), scenes)}
+        for share in (0.0, *SHARES[:-1]) if self.start else ():
+            by_share[share] = self.counts(self.blend(trained, share), scenes)
         return Fold(trained, history, counts, by_share)
 
 
@@ -101,7 +104,8 @@ def train(
         folds = [trainer.hold_out(validation, watch)]
         trained, history = folds[0].trained, folds[0].history
     else:
-        folds = [trainer.hold_out(part, Watch(quiet=watch.quiet)) for part in _folds(learnt)]
+        unsaved = Watch(quiet=watch.quiet, minutes=watch.minutes)
+        folds = [trainer.hold_out(part, unsaved) for part in _folds(learnt)]
         trained, history = trainer.fit(learnt[:0], partial(_pooled_error, folds), watch)
 
     counts = {
@@ -124,12 +128,15 @@ def _starting_point(
 ) -> tuple[Settings, Weights | None]:
     if start is None:
         start = load_builtin()
-        if settings.preset == "paper" or _shape(start.card["settings"]) != _shape(asdict(settings)):
+        fits = settings.model == "smla" and _shape(start.card["settings"]) == _shape(
+            asdict(settings)
+        )
+        if not (settings.pretrained and fits):
             return settings, None
     else:
         Detector.restore(start)  # refuses a model of another kind
-        inherited = {name: start.card["settings"][name] for name in (*ARCHITECTURE, "pixel_size_m")}
-        settings = replace(settings, **inherited)
+        theirs = asdict(Settings()) | start.card["settings"]
+        settings = replace(settings, **{name: theirs[name] for name in INHERITED})
     return settings, start.weights
 
 
@@ -157,7 +164,8 @@ def _folds(scenes: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _pooled_error(folds: list[Fold], _network: nn.Module, epoch: int) -> float:
     """With a single acquisition nothing can be held out, and the error is the worst there is."""
-    return wave_error(pd.concat(fold.counts_by_epoch[epoch] for fold in folds)) if folds else 1.0
+    latest = [fold.counts_by_epoch[: epoch + 1][-1] for fold in folds]
+    return wave_error(pd.concat(latest)) if folds else 1.0
 
 
 def _best_share(trainer: Trainer, trained: Weights, counts: dict[float, pd.DataFrame]) -> float:

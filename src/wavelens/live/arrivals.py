@@ -34,7 +34,7 @@ class Arrivals:
 
     def notice(self, paths: Iterable[Path]) -> list[Path]:
         """Files or folders that may have changed. Returns the files that are there."""
-        files = []
+        files: list[Path] = []
         for path in paths:
             if path.is_relative_to(self.folder):
                 with suppress(OSError):  # a retraining takes files away

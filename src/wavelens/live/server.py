@@ -86,6 +86,6 @@ def _time_ms(request: Request, name: str) -> int | None:
     if not (text := request.query_params.get(name)):
         return None
     try:
-        return round(pd.to_datetime(text, format="ISO8601", utc=True).timestamp() * 1000)
+        return round(float(pd.to_datetime(text, format="ISO8601", utc=True).timestamp()) * 1000)
     except ValueError as error:
         raise HTTPException(400, f"{name} must be a time such as 2024-01-31T06:00Z.") from error

@@ -14,7 +14,7 @@ from wavelens.radar.quality import judge
 from wavelens.radar.record import Record
 from wavelens.radar.sequence import Grid
 from wavelens.settings.sections import Labelling
-from wavelens.training.splits import split_by_time
+from wavelens.training.splits import split_by_time, split_by_zone
 from wavelens.wave_height.records import header_row, record_table
 
 EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split", "simulated"]
@@ -71,6 +71,8 @@ def label_and_split(
         )
 
     block, split = split_by_time(times, labelling.split)
+    if labelling.split.test_by == "zone":
+        split = split_by_zone(times, sequences.zone.to_numpy(), split)
     # A model is no more real than the least real thing that it learnt from.
     simulated = sequences.simulated | labels.simulated.any()
     examples = sequences.assign(

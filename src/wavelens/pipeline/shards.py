@@ -18,7 +18,8 @@ from wavelens.radar.quality import judge
 from wavelens.radar.record import RECORD_VERSION, Header, Record
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.schemas import POINTS, SEQUENCES, checked
+from wavelens.schemas import POINTS, SEQUENCES
+from wavelens.table_check import checked
 from wavelens.wave_height.records import record_table
 
 KEY = ["digest", "zone", "file"]

@@ -17,10 +17,12 @@ from wavelens.evaluation.settings import PromotionSettings
 from wavelens.files import list_files, write_csv
 from wavelens.models.cost import cost_of
 from wavelens.models.storage import StoredModel
+from wavelens.parallel import CLUSTER, usable_cores
 from wavelens.project import Project
 from wavelens.task import Task
 from wavelens.tracking.registry import Registry
 from wavelens.tracking.runs import TrainingRun
+from wavelens.training.devices import pick_device
 from wavelens.training.loop import Epoch, Watch
 from wavelens.training.recipe import Recipe
 
@@ -66,6 +68,13 @@ def judge_version(project: Project, task: Task, version: int, rule: PromotionSet
         return decide(score(registry.load(version)), theirs, rule)
 
     return registry.settle(version, judge)
+
+
+def trainings_at_once(total: int, wanted: int | None = None) -> tuple[int, int]:
+    """How many run side by side, and the threads of each: one a core, or one in all on a GPU."""
+    cluster, on_gpu = CLUSTER.get(), pick_device().type == "cuda"
+    count = wanted or min(cluster.workers() if cluster else 1 if on_gpu else usable_cores(), total)
+    return count, 1 if cluster else max(usable_cores() // count, 1)
 
 
 def latency_ms(task: Task, model: StoredModel) -> float:

@@ -91,7 +91,13 @@ def extract(sequence: ImageSequence, settings: ExtractSettings, depth_m: float |
         current=current,
         waves=Waves(reassigned, wave_noise, shell),
         shadows=measure_shadows(images, modes, repaired.seconds, grid),
+        images=_in_half_precision(repaired.frames) if settings.keep_images else b"",
     )
+
+
+def _in_half_precision(frames: Array) -> bytes:
+    largest = float(np.finfo(np.float16).max)
+    return frames.astype(np.float32).clip(-largest, largest).astype(np.float16).tobytes()
 
 
 def _modes_on_shell(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from wavelens.arrays import Array
 from wavelens.radar.current import Current
 from wavelens.radar.depth import Depth
@@ -11,7 +13,7 @@ from wavelens.radar.sequence import Grid
 from wavelens.radar.shadows import Shadows
 
 # Raise this whenever a record gains a value or one changes: it retires cached ones.
-RECORD_VERSION = 3
+RECORD_VERSION = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,3 +62,9 @@ class Record(PointRecord):
     current: Current
     waves: Waves
     shadows: Shadows
+
+    images: bytes = b""  # kept only for a model that takes them, in half precision
+
+    @property
+    def image_array(self) -> Array:
+        return np.frombuffer(self.images, np.float16).reshape(-1, self.grid.ny, self.grid.nx)

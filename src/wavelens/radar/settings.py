@@ -89,6 +89,7 @@ class ExtractSettings:
     min_omega_rad_s: float = 0.25
     fit_depth: bool = True  # false takes site.depth_m as exact
     equalise: ClassVar[bool] = True  # find the waves in the ranks of the grey levels
+    keep_images: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require_positive(self, "points")
@@ -99,3 +100,9 @@ class UnequalisedExtractSettings(ExtractSettings):
     """What models of format 1 were trained on."""
 
     equalise = False
+
+
+class ImageExtractSettings(ExtractSettings):
+    """For the models that take the images themselves."""
+
+    keep_images = True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -49,6 +49,8 @@ class Publisher:
             with self.series.changing():
                 times = {time for source, record in batch for time in self._keep(source, record)}
                 self._make_rows(times)
+                if self.model.predictor.extract.keep_images:
+                    self._drop_old_images()
             published |= times
         return published
 
@@ -63,7 +65,9 @@ class Publisher:
             self._make_rows({time_ms for time_ms in times if time_ms is not None})
 
     def estimate_again(self, times_ms: Iterable[int]) -> None:
-        """From the records that are stored."""
+        """From the records that are stored. A model that takes images leaves those rows alone."""
+        if self.model.predictor.extract.keep_images:
+            return
         remaining = iter(times_ms)
         while batch := set(islice(remaining, AT_ONCE)):
             with self.series.changing():
@@ -122,6 +126,14 @@ class Publisher:
             series.put(rows)
             self._keep_spectrum(rows)
 
+    def _drop_old_images(self) -> None:
+        """Only the newest records keep theirs, for a zone that comes late."""
+        query = "SELECT rowid, record FROM records ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        for row, stored in self.series.run(query, AT_ONCE, AT_ONCE):
+            if (record := unpacked(stored, Record)[0]).images:
+                lighter = packed([replace(record, images=b"")])
+                self.series.run("UPDATE records SET record = ? WHERE rowid = ?", lighter, row)
+
     def _keep_spectrum(self, rows: pd.DataFrame) -> None:
         for time_ms in set(self.series.latest_times_ms()) & set(rows.index):
             density = np.nan_to_num(np.asarray(rows.spectrum[time_ms], float)).round(6)
@@ -137,4 +149,4 @@ class Publisher:
         if pd.isna(named) or not earliest < named < latest:
             return None
         ahead_h = self.model.predictor.station.radar.clock_ahead_h
-        return round((named.timestamp() - 3600 * ahead_h) * 1000)
+        return round(float(named.timestamp() - 3600 * ahead_h) * 1000)

@@ -22,6 +22,7 @@ from wavelens.buoy.settings import BuoySettings
 from wavelens.errors import WavelensError
 from wavelens.evaluation.settings import PromotionSettings
 from wavelens.internal_waves import settings as internal_waves_settings
+from wavelens.models.own import declare
 from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Site
 from wavelens.settings.sections import (
@@ -40,7 +41,7 @@ from wavelens.wave_height import settings as wave_height_settings
 Checked = TypeVar("Checked", bound=BaseModel)
 
 # Settings that are a choice of words.
-ANY_CASE = ("preset", "model", "attention", "first_row", "date_order", "height_unit")
+ANY_CASE = ("preset", "model", "attention", "test_by", "first_row", "date_order", "height_unit")
 
 
 class Params(BaseModel):
@@ -64,6 +65,7 @@ class Params(BaseModel):
     alarms: AlarmSettings = AlarmSettings()
     retention: RetentionSettings = RetentionSettings()
     cluster: ClusterSettings = ClusterSettings()
+    own_models: dict[str, str] = {}  # a name for `model`, and its file.py:Class or module:Class
 
     @property
     def station(self) -> Station:
@@ -91,14 +93,19 @@ class Params(BaseModel):
             if value is not None:
                 *sections, name = key.split(".")
                 reduce(_section, sections, values)[name] = value
-        return cls._checked(values)
+        params = cls._checked(values)
+        declare(params.own_models, path.parent if path else Path())
+        return params
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For workers. With another package's task, its class is one made at run time."""
         return Params._checked, (dict(self),)
 
     def changed(self, task: str, settings: dict[str, Any]) -> Self:
-        return self._checked({**dict(self), task: asdict(getattr(self, task)) | settings})
+        return self.replaced(task, asdict(self.of(task)) | settings)
+
+    def replaced(self, task: str, section: dict[str, Any]) -> Self:
+        return self._checked({**dict(self), task: section})
 
     @classmethod
     def _checked(cls, values: dict[str, Any]) -> Self:
@@ -116,6 +123,20 @@ class Params(BaseModel):
     def _check_points(self) -> Self:
         if self.wave_height.pooled_points > self.extract.points:
             raise ValueError("wave_height.points and pool must be at most extract.points")
+        return self
+
+    @model_validator(mode="after")
+    def _check_models(self) -> Self:
+        own = [name.lower() for name in self.own_models]
+        for task, model, known in (
+            ("wave_height", self.wave_height.model, wave_height_settings.MODELS),
+            ("internal_waves", self.internal_waves.model, internal_waves_settings.MODELS),
+        ):
+            if taken := set(own) & set(known):
+                raise ValueError(f"own_models: {min(taken)} is the name of one of wavelens's")
+            if model not in (*known, *own):
+                choices = ", ".join([*known, *own])
+                raise ValueError(f"{task}: model must be one of {choices}, not {model!r}")
         return self
 
 

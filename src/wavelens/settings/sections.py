@@ -13,7 +13,21 @@ from wavelens.errors import WavelensError
 from wavelens.limits import require_at_least, require_positive
 from wavelens.training.splits import SplitSettings
 
-Space = dict[str, list[Any]]  # a setting, or several joined by commas, and its choices
+
+@dataclass(frozen=True)
+class Range:
+    """Of whole numbers, if both ends are."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high or (self.log and self.low <= 0):
+            raise ValueError("a range needs low under high and, with log, above 0")
+
+
+Space = dict[str, list[Any] | Range]  # by a setting, or several joined by commas
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +71,7 @@ class TuneSettings:
     minutes: float | None = None
     workers: int | None = None  # by default one a core, or one in all on a GPU
     prune: bool = True
+    confirming_seeds: int = 3
     wave_height: Spaces = field(
         default_factory=lambda: Spaces(
             cpu={
@@ -64,6 +79,7 @@ class TuneSettings:
                 "heads": [1, 2, 4],
                 "width": [16, 32, 48],
                 "blocks": [1, 2],
+                "learning_rate": Range(1e-4, 3e-3, log=True),
             },
             gpu={
                 "points, heads, width, blocks": [
@@ -77,8 +93,11 @@ class TuneSettings:
     )
     internal_waves: Spaces = field(
         default_factory=lambda: Spaces(
-            cpu={"fine_tuning_rate": [0.01, 0.04, 0.15], "simulated_share": [0.1, 0.3, 0.5]},
-            gpu={"width": [16, 32, 64], "depths": [[0, 2, 2, 0], [1, 1, 2, 1], [2, 4, 12, 4]]},
+            cpu={
+                "fine_tuning_rate": Range(0.01, 0.3, log=True),
+                "simulated_share": [0.1, 0.3, 0.5],
+            },
+            gpu={"fine_tuning_rate": Range(0.01, 0.3, log=True), "epochs": [4, 16, 64]},
         )
     )
     others: dict[str, Spaces] = field(default_factory=dict)  # of tasks from other packages
@@ -90,6 +109,7 @@ class TuneSettings:
     def __post_init__(self) -> None:
         given = [name for name in ("minutes", "workers") if vars(self)[name] is not None]
         require_positive(self, "trials", *given)
+        require_at_least(self, 2, "confirming_seeds")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,14 +55,15 @@ class Worker:
 
         summary, place, sea = found.summary(), found.scene.georeference, np.isfinite(found.contrast)
         leaders = [crest for f in found.features if (crest := f["properties"])["crest"] == 1]
+        waves = found.detection.mask
         entry = Entry(
             *known,
             self.recipe,
             json.dumps(summary | row),
             doubt=_doubt(found, summary["wave_probability"] or 0),
             packets=json.dumps(leaders),
-            footprint=place and shapely.to_wkb(footprint(place, sea.shape)),
-            cells=place and cells_of(place, sea, found.detection.mask, found.scene.pixel_size_m),
+            footprint=shapely.to_wkb(footprint(place, sea.shape)) if place else None,
+            cells=cells_of(place, sea, waves, found.scene.pixel_size_m) if place else None,
             thumbnail=_thumbnail(found) if sea.any() else None,
         )
         return entry, None

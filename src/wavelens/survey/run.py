@@ -56,7 +56,7 @@ def add_to_survey(
         ledger = Ledger(out)
         with closing(ledger.database):
             jobs = list(_jobs(scenes, ledger))
-            new, faults = [job for job in jobs if not _is_done(job, recipe, ledger)], []
+            new, faults = [job for job in jobs if not _is_done(job, recipe, ledger)], list[Fault]()
             if new:
                 model.save(copy)
                 worker = Worker(copy, version, recipe, out, pixel_size_m)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from pandera.pandas import DataFrameSchema
 
-    from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.promotion import Measure, Scores
     from wavelens.evaluation.report import Section
     from wavelens.internal_waves.dataset import SceneStore
     from wavelens.models.storage import StoredModel
@@ -31,6 +31,7 @@ class InternalWaves(Task):
     name = "internal_waves"
     presets = PRESETS
     error = "1 - wave IoU"
+    usual_models = ("smla", "ridge")
 
     folders = ("sar/masks", "sar/images", "sar/no_waves")
     editable = ("sar/masks",)
@@ -113,6 +114,15 @@ class InternalWaves(Task):
         from wavelens.internal_waves.evaluate import score
 
         return score(model, self.examples(project), self.store(project))
+
+    def examine(
+        self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
+    ) -> tuple[dict[str, float], Measure]:
+        from wavelens.internal_waves.evaluate import examine, unlearnt_tests
+
+        scenes = self.examples(project)
+        test = scenes if whole else unlearnt_tests(model, scenes)
+        return examine(model, test, self.store(project), picture)
 
     def summarise(self, metrics: dict[str, float]) -> str:
         from wavelens.internal_waves.report import summarise

@@ -12,12 +12,12 @@ import numpy as np
 from wavelens.cache import Cache, fingerprint
 from wavelens.task import Answer, Task
 from wavelens.wave_height.columns import column_names
-from wavelens.wave_height.settings import PRESETS, Settings
+from wavelens.wave_height.settings import CLASSICAL_MODELS, PRESETS, Settings
 
 if TYPE_CHECKING:
     from pandera.pandas import DataFrameSchema
 
-    from wavelens.evaluation.promotion import Scores
+    from wavelens.evaluation.promotion import Measure, Scores
     from wavelens.evaluation.report import Section
     from wavelens.models.storage import StoredModel
     from wavelens.project import Project
@@ -29,10 +29,16 @@ if TYPE_CHECKING:
     from wavelens.wave_height.records import Labelled
 
 
+FLATTERS = (
+    "The split by zone flatters: training saw the same seas, at the same times, in other zones."
+)
+
+
 class WaveHeight(Task):
     name = "wave_height"
     presets = PRESETS
     error = "RMSE (m)"
+    usual_models = ("spt", *CLASSICAL_MODELS)
 
     folders = ("radar", "buoy")
     editable = ("buoy",)
@@ -74,12 +80,13 @@ class WaveHeight(Task):
         self, project: Project, settings: Settings, watch: Watch
     ) -> tuple[StoredModel, list[Epoch]]:
         from wavelens.pipeline.sequences import SEQUENCE, labelled_recordings, stored_reading
+        from wavelens.wave_height.model import extraction_for
         from wavelens.wave_height.train import train
 
-        examples, reading = self.examples(project), stored_reading(project)
+        examples, (station, extract) = self.examples(project), stored_reading(project)
         seen = examples.query("split in ('train', 'validation')")
-        labelled = labelled_recordings(seen, project, *reading)
-        model, history = train(labelled, settings, *reading, watch)
+        labelled = labelled_recordings(seen, project, station, extraction_for(settings, extract))
+        model, history = train(labelled, settings, station, extract, watch)
         periods = seen.groupby("block").time.agg(["min", "max"]).map(lambda time: time.isoformat())
         card = replace(
             model.card,
@@ -93,17 +100,35 @@ class WaveHeight(Task):
     def evaluate(
         self, model: StoredModel, project: Project, folder: Path
     ) -> tuple[dict[str, float], list[Section]]:
+        from wavelens.evaluation.report import Section
         from wavelens.pipeline.shards import Shards
         from wavelens.wave_height import evaluate, report
 
         metrics, sections = evaluate.evaluate(*self._on_test_split(model, project), folder)
         sequences = Shards(project.shards(self.name)).sequences()
-        return metrics, [*sections, report.data_section(self.examples(project), sequences)]
+        caveats = [Section("The split", text) for text in self.caveats(project)]
+        return metrics, [
+            *caveats,
+            *sections,
+            report.data_section(self.examples(project), sequences),
+        ]
 
     def score(self, model: StoredModel, project: Project) -> Scores:
         from wavelens.wave_height.evaluate import score
 
         return score(*self._on_test_split(model, project))
+
+    def examine(
+        self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
+    ) -> tuple[dict[str, float], Measure]:
+        from wavelens.wave_height.evaluate import examine
+
+        return examine(*self._on_test_split(model, project, whole), picture)
+
+    def caveats(self, project: Project) -> list[str]:
+        examples = self.examples(project)
+        by_zone = (examples.groupby("time").split.nunique() > 1).any()
+        return [FLATTERS] if by_zone else []
 
     def summarise(self, metrics: dict[str, float]) -> str:
         from wavelens.wave_height.report import summarise
@@ -117,7 +142,7 @@ class WaveHeight(Task):
         from wavelens.wave_height.model import HeightModel
 
         restored = HeightModel.of(model)
-        record = extract(typical_sequence(), restored.card.extract, None)
+        record = extract(typical_sequence(), restored.reading(restored.card.radar)[1], None)
         return lambda: restored.estimate([[record]])
 
     def serve(self, model: StoredModel) -> Answer:
@@ -127,14 +152,19 @@ class WaveHeight(Task):
         return lambda paths: predictor.predict(paths, Cache())
 
     def _on_test_split(
-        self, stored: StoredModel, project: Project
+        self, stored: StoredModel, project: Project, whole: bool = False
     ) -> tuple[HeightModel, list[Labelled]]:
-        """The model, and those zones of the test split that it can take."""
+        """The model, and those zones of the test split that it can take.
+
+        The `whole` data is another station's, whose antenna and depth the model is told.
+        """
         from wavelens.pipeline.sequences import labelled_recordings, stored_reading
         from wavelens.wave_height.model import HeightModel
 
-        model, test = HeightModel.of(stored), self.examples(project).query("split == 'test'")
-        reading = model.reading(stored_reading(project)[0].radar)
+        examples, (station, _) = self.examples(project), stored_reading(project)
+        site = {name: value for name, value in vars(station.site).items() if whole and value}
+        test = examples if whole else examples.query("split == 'test'")
+        reading = (model := HeightModel.of(stored, **site)).reading(station.radar)
         return model, [
             replace(each, zones=zones)
             for each in labelled_recordings(test, project, *reading)

@@ -3,7 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -15,6 +16,7 @@ from wavelens.errors import TrainingError
 from wavelens.progress import track
 from wavelens.training.checkpoint import restore_checkpoint, save_checkpoint
 from wavelens.training.devices import mixed_precision
+from wavelens.training.profile import profile_step
 from wavelens.training.recipe import Recipe
 from wavelens.training.replay import CudaGraphs, Recorder, replayed
 
@@ -51,9 +53,34 @@ class Watch:
     checkpoint: Path | None = None  # resumed from, if it exists
     on_epoch: Callable[[Epoch], object] | None = None  # true stops early
     quiet: bool = False  # with no progress bar
+    minutes: float | None = None  # to train for, whatever number of epochs that makes
+    on_profile: Callable[[dict[str, float]], object] | None = None  # gets a step's, at the end
 
 
 UNWATCHED = Watch()
+
+
+@dataclass
+class Schedule:
+    """How far a training has come: by its steps or, given `minutes`, by the clock."""
+
+    steps: int
+    minutes: float | None
+    started_s: float | None = None
+
+    def progress(self, step: int) -> float:
+        """From 0 to 1."""
+        if not self.minutes:
+            return (step + 0.5) / self.steps
+        self.started_s = self.started_s or time.monotonic()
+        return (time.monotonic() - self.started_s) / (60 * self.minutes)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        paused_s = time.monotonic()
+        yield
+        if self.started_s:
+            self.started_s += time.monotonic() - paused_s
 
 
 def learning_rate(recipe: Recipe, progress: float) -> float:
@@ -124,31 +151,37 @@ def fit(
         print(f"Resuming after epoch {len(scores)}.", file=sys.stderr)
     total = torch.zeros((), device=device)
     take_step = stepper(network, objective, optimiser, recipe, total)
-    remaining, saved = range(len(scores), recipe.epochs), time.monotonic()
+    schedule, saved = Schedule(recipe.epochs * steps, watch.minutes), time.monotonic()
+    remaining = range(len(scores), sys.maxsize if watch.minutes else recipe.epochs)
     for epoch in remaining if watch.quiet else track(remaining, "Training", len(remaining)):
         if before_epoch:
             before_epoch(epoch)
         network.train()
         total.zero_()
         batches = torch.randperm(len(objective), device=device).split(recipe.batch_size)
-        for step, examples in enumerate(batches, start=epoch * steps):
-            progress = (step + 0.5) / (recipe.epochs * steps)
+        taken = 0
+        while taken < steps and (progress := schedule.progress(epoch * steps + taken)) < 1:
             optimiser.param_groups[0]["lr"].fill_(learning_rate(recipe, progress))
-            take_step(*objective.batch(examples))
+            take_step(*objective.batch(batches[taken]))
+            taken += 1
+        if not taken:
+            break
 
         # Read once an epoch: reading the loss makes the host wait for the device.
-        mean_loss = total.item() / steps
+        mean_loss = total.item() / taken
         if not math.isfinite(mean_loss):
             raise TrainingError(
                 f"Training stopped: the loss is {mean_loss} in epoch {epoch + 1}. "
                 "Lower learning_rate in params.yaml."
             )
         network.eval()
-        with torch.no_grad():
+        with torch.no_grad(), schedule.paused():
             scores.append([mean_loss, objective.validation_error(network)])
         if watch.checkpoint and time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
             save_checkpoint(watch.checkpoint, network, optimiser, scores)
             saved = time.monotonic()
         if watch.on_epoch and watch.on_epoch(Epoch(len(scores), *scores[-1])):
             break
+    if watch.on_profile:
+        watch.on_profile(profile_step(network, objective, recipe))
     return network.eval(), [Epoch(n, *pair) for n, pair in enumerate(scores, start=1)]

@@ -1,6 +1,7 @@
 """How to train. Kept apart from the loop so that reading settings does not import torch."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from wavelens.limits import require_at_least, require_positive
 
@@ -20,6 +21,14 @@ class Recipe:
     bfloat16: bool = False  # where the hardware has it; it pays only in wide networks
     cuda_graphs: bool = False
     seed: int = 0
+
+    @property
+    def depends_on_seed(self) -> bool:
+        return True
+
+    def shrunk(self, factor: int) -> Self:
+        """With a network that is about this many times narrower, for a trial."""
+        return self
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "batch_size", "learning_rate")

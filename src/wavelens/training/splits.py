@@ -21,6 +21,7 @@ SIDES = np.array(["test", "validation", "train"])
 
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings:
+    test_by: str = "time"  # or zone, as in the paper: one of three at each time
     block_hours: float = 12.0
     guard_hours: float = 1.0
     validation_share: float = 0.15
@@ -29,6 +30,8 @@ class SplitSettings:
     def __post_init__(self) -> None:
         require_positive(self, "block_hours", "validation_share", "test_share")
         require_at_least(self, 0, "guard_hours")
+        if self.test_by not in ("time", "zone"):
+            raise ValueError("test_by must be time or zone")
         if self.validation_share + self.test_share >= 1:
             raise ValueError("validation_share and test_share must leave some data to train on")
         if self.guard_hours * 2 >= self.block_hours:
@@ -53,6 +56,17 @@ def split_by_time(times: Array, settings: SplitSettings) -> tuple[Array, Array]:
 
     guarded = np.minimum(side(-settings.guard_hours), side(settings.guard_hours)) < side()
     return block(), np.where(guarded, "guard", SIDES[side()])
+
+
+def split_by_zone(times: Array, zones: Array, by_time: Array) -> Array:
+    """The paper's 2 to 1: at each time, one of three zones is for the test.
+
+    It flatters, since training sees the very same seas. The rest keep their validation blocks.
+    """
+    seconds = times.astype("M8[s]").astype(np.int64).tolist()
+    turn = np.array([np.random.default_rng(abs(second)).integers(3) for second in seconds], int)
+    learnt = np.where(by_time == "validation", "validation", "train")
+    return np.where((zones + turn) % 3 == 0, "test", learnt)
 
 
 def folds_of(block: Array, side: Array, count: int) -> Array:

@@ -63,7 +63,12 @@ def read_status(project: Project, params: Params) -> Status:
 
 def _station(project: Project, params: Params) -> Status:
     watching = is_locked(project.watch_lock)
-    found = {"watching": watching, "latest": None, "alarms": [], "days_until_disk_full": None}
+    found: dict[str, Any] = {
+        "watching": watching,
+        "latest": None,
+        "alarms": [],
+        "days_until_disk_full": None,
+    }
     if not Series.exists(project):
         return found | {"problems": []}
     with Series(project, params.series.running_mean_min) as series:

@@ -111,6 +111,25 @@ def _clearest(recording: Labelled) -> Record:
     return max(recording.zones, key=lambda zone: zone.shell_share)
 
 
+def examine(
+    model: HeightModel, labelled: Sequence[Labelled], picture: Path | None
+) -> tuple[dict[str, float], Measure]:
+    """The columns of the paper's tables, and the error. Both are of single zones."""
+    zones, recordings = against_buoy(model, labelled, BY_ZONE, BY_RECORDING)
+    if picture:
+        from wavelens.wave_height import figures
+
+        figures.draw_heights(zones, recordings, "", picture)
+    errors = banded_height_errors(zones.hs.to_numpy(), zones.hs_buoy.to_numpy())
+    names = "rmse", "correlation", *(f"{band}_rmse" for band in BANDS_M), "bias"
+    return {name: errors.get(name, np.nan) for name in names}, rmse("RMSE", zones, "hs")
+
+
+def rmse(name: str, rows: pd.DataFrame, column: str) -> Measure:
+    loss = (rows[column] - rows.hs_buoy) ** 2
+    return Measure(name, rows[["block"]].assign(loss=loss, weight=1), root=True)
+
+
 def score(model: HeightModel, labelled: Sequence[Labelled]) -> Scores:
     """For promotion, on the recordings that lie outside the periods that it learnt from."""
     (test,) = against_buoy(model, labelled, BY_ZONE)
@@ -118,11 +137,6 @@ def score(model: HeightModel, labelled: Sequence[Labelled]) -> Scores:
     periods = pd.DataFrame(model.card.seen_periods).apply(pd.to_datetime, format="ISO8601")
     seen = pd.IntervalIndex.from_arrays(*periods.to_numpy().T, closed="both")
     test = test[seen.get_indexer(test.time.astype(seen.left.dtype)) < 0].set_index(BY_ZONE)
-
-    def rmse(name: str, rows: pd.DataFrame, column: str) -> Measure:
-        loss = (rows[column] - rows.hs_buoy) ** 2
-        return Measure(name, rows[["block"]].assign(loss=loss, weight=1), root=True)
-
     is_snr = model.card.settings.model == "snr"
     return Scores(
         error=rmse("RMSE", test, "hs"),

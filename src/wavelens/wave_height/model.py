@@ -11,7 +11,7 @@ from wavelens.errors import WavelensError
 from wavelens.models.storage import FORMAT_VERSION, StoredModel, typed_card
 from wavelens.radar.formats.source import Station
 from wavelens.radar.record import Header, Record
-from wavelens.radar.settings import ExtractSettings, RadarSettings
+from wavelens.radar.settings import ExtractSettings, ImageExtractSettings, RadarSettings
 from wavelens.radar.waves import classical_shares
 from wavelens.wave_height import version1
 from wavelens.wave_height.builtin import load_builtin
@@ -20,11 +20,16 @@ from wavelens.wave_height.estimates import Estimate, Estimates
 from wavelens.wave_height.estimators import estimator_for
 from wavelens.wave_height.estimators.base import Estimator
 from wavelens.wave_height.records import Zones
+from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.watched import FAMILIAR_MARGIN, UNFAMILIAR, unfamiliar_traits
 
 HIGHER = "the sea may be higher"
 NOTABLE_FALLBACK = 0.4
 NEW_GRID_WIDTH = 0.15  # of log height, which the interval gains on a grid that is new to the model
+
+
+def extraction_for(settings: Settings, extract: ExtractSettings) -> ExtractSettings:
+    return ImageExtractSettings(**vars(extract)) if settings.takes_images else extract
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,12 @@ class HeightModel:
 
     def reading(self, radar: RadarSettings) -> tuple[Station, ExtractSettings]:
         """How to read today's zones for it: an older model is owed its own depth and extraction."""
-        return Station(self.card.site, radar), self.card.extract
+        return Station(self.card.site, radar), extraction_for(self.card.settings, self.card.extract)
 
     def refusal(self, record: Header) -> str:
         """Why it cannot take a sequence, if it cannot. With the built-in model it takes any."""
+        if self.card.settings.takes_images and isinstance(record, Record) and not record.images:
+            return "the model takes its images, which were not kept"
         if self.card.builtin_settings or self._knows_grid(record):
             return ""
         return f"its grid is {record.grid}, but the model was trained for {self.card.grids[0]}"

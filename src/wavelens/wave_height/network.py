@@ -130,7 +130,7 @@ class HeightNetwork(nn.Module):
         """(B, Z, N, point features), (B, Z, sequence features), (B, Z) and (B, Z)."""
         # A CPU gains by skipping absent zones. On a GPU, looking for them would make the host wait.
         wanted = present if present.is_cpu else ...
-        encoded, tokens = self._tokens(points[wanted], context[wanted])
+        encoded, tokens = self.spt_inputs(points[wanted], context[wanted])
         zones = encoded.new_zeros(*present.shape, EMBEDDING_WIDTH)
         zones[wanted] = encoded + self.spt(tokens.flatten(0, -3)).view_as(encoded)
 
@@ -144,7 +144,7 @@ class HeightNetwork(nn.Module):
         height, log_error = self.head(embedding).float().unbind(-1)
         return Heights(height + log_unit, log_error.exp() + LEAST_ERROR, embedding)
 
-    def _tokens(self, points: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    def spt_inputs(self, points: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         """Each zone's encoded context, and its points with a brief of that joined to each."""
         context = self.scale_context(context)
         if self.training and self.settings.token_noise:
@@ -172,4 +172,4 @@ class HeightNetwork(nn.Module):
     @torch.no_grad()
     def contributions(self, tokens: Tokens) -> Tensor:
         """The score of each point in the pool of a lone sequence."""
-        return self.spt.contributions(self._tokens(tokens.points, tokens.context)[1])[0]
+        return self.spt.contributions(self.spt_inputs(tokens.points, tokens.context)[1])[0]

@@ -1,18 +1,21 @@
 """The `wave_height` section of params.yaml: a preset, and any changes to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from wavelens.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 from wavelens.wave_height.features import POINT_FEATURES, SEQUENCE_FEATURES
 
-MODELS = ("spt", "law", "trees", "snr")
+IMAGE_MODELS = ("swhformer1", "swhformer2", "3d-vgg")
+CLASSICAL_MODELS = ("law", "trees", "snr")
+MODELS = ("spt", *CLASSICAL_MODELS, "npt", "spct", *IMAGE_MODELS)
 GREY_FEATURES = ("near_floor", "skewness")  # these change with the receiver
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Recipe):
-    model: str = "spt"
+    model: str = "spt"  # one of MODELS, or of the user's own_models
     # False is the paper's way: SPT alone and from scratch, from raw tokens straight to metres.
     calibrated: bool
     # In recordings. With as many or more, training does without the built-in model.
@@ -37,15 +40,20 @@ class Settings(Recipe):
     token_noise: float = 0.0
     power_jitter: float = 0.0
 
+    # Of the models that take images.
+    shrink: int = 1  # divides their widths
+    backbone: str = "google/vit-base-patch16-384"  # in the model hub, for swhformer1
+    pretrained_backbone: bool = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_positive(self, "points", "heads", "blocks", "members")
+        require_positive(self, "points", "heads", "blocks", "members", "shrink")
         require_at_least(self, 2, "width")
         require_at_least(self, 0, "pool", "dropout", "token_noise", "power_jitter")
         if self.pretrain_below is not None:
             require_at_least(self, 0, "pretrain_below")
-        if self.model not in MODELS:
-            raise ValueError(f"model must be one of {', '.join(MODELS)}, not {self.model!r}")
+        if self.model == "npt" and not {"power", "point_snr"} & set(self.features):
+            raise ValueError("for npt, features needs power or point_snr")
         if self.dropout >= 1:
             raise ValueError("dropout must be below 1")
         if self.width % self.heads:
@@ -63,24 +71,43 @@ class Settings(Recipe):
             )
 
     @property
+    def depends_on_seed(self) -> bool:
+        return self.model not in ("law", "snr")
+
+    def shrunk(self, factor: int) -> Self:
+        heads = max(self.heads // factor, 1)
+        width = heads * max(self.width // factor // heads, 8)
+        points = max(self.points // factor, 8)
+        return replace(self, points=points, heads=heads, width=width, shrink=factor)
+
+    @property
     def point_kind(self) -> str:
         """As `ZoneView.of` takes it."""
         return "all" if self.slow_points else "raw" if self.raw_points else "waves"
 
     @property
     def depends_on_grey_scale(self) -> bool:
-        return self.point_kind != "waves" or any(name in GREY_FEATURES for name in self.features)
+        raw = self.takes_images or self.point_kind != "waves"
+        return raw or any(name in GREY_FEATURES for name in self.features)
+
+    @property
+    def takes_images(self) -> bool:
+        return self.model in IMAGE_MODELS
+
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        return self.features, self.point_kind
 
     @property
     def architecture(self) -> tuple[object, ...]:
         """Networks that agree in this can take each other's weights."""
         sizes = self.heads, self.width, self.blocks
-        return *sizes, self.features, self.point_kind, self.attention, self.qk_norm
+        return *sizes, *self.inputs, self.attention, self.qk_norm
 
     @property
     def tokenisation(self) -> tuple[object, ...]:
         """Networks that agree in this can take each other's tokens."""
-        return self.features, self.point_kind, self.pooled_points, self.across_zones
+        return *self.inputs, self.pooled_points, self.across_zones
 
     @property
     def pooled_points(self) -> int:

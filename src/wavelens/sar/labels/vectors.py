@@ -63,7 +63,7 @@ def read_vector(path: Path, scene: Scene, name: str) -> Labels:
             own += not several or bool(owner)
             if on_scene:
                 kind = next(filter(_is_given, map(feature.fields.get, CLASS_FIELDS)), "")
-                width_m = feature.fields.get("width_m")
+                width_m = feature.fields.get("width_m", "")
                 width_px = float(width_m) / scene.pixel_size_m if _is_given(width_m) else None
                 shapes.append(Shape(geometry, str(kind).removesuffix(".0"), width_px))
         if own and not shapes:

@@ -113,8 +113,8 @@ class Canvas:
     def slope(self, field: Floats, angle: float) -> Floats:
         """The rise of a field in one direction, scaled to a variance of 1."""
         down, right = np.gradient(field)
-        rise: Floats = right * math.sin(angle) - down * math.cos(angle)
-        return rise / np.float32(rise.std() + 1e-30)
+        rise = right * math.sin(angle) - down * math.cos(angle)
+        return np.asarray(rise / np.float32(rise.std() + 1e-30))
 
     def scatter(self, count: int, radius: float) -> Floats:
         """Blurred points of height up to 1."""

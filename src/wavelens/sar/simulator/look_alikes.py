@@ -87,7 +87,8 @@ def rain_band(canvas: Canvas) -> Floats:
     across += along**2 / canvas.log_uniform(200, 3000) + 0.4 * width * canvas.fractal(80, 2)
     lumps = np.exp(canvas.uniform(0.15, 0.5) * canvas.fractal(30, 1.8))
     band = bell(across / width) * lumps - canvas.uniform(0, 1.2) * bell(across / width - 1.6)
-    return canvas.uniform(1, 6) * band * bell(along / canvas.uniform(80, 400))
+    change_db: Floats = canvas.uniform(1, 6) * band * bell(along / canvas.uniform(80, 400))
+    return change_db
 
 
 def front(canvas: Canvas) -> Floats:

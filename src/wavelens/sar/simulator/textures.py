@@ -17,7 +17,8 @@ def swell(canvas: Canvas) -> Floats:
     if canvas.chance(0.3):  # refraction
         waves = _bent(canvas, waves, canvas.uniform(1, 10))
     groups = np.exp(canvas.uniform(0, 0.35) * canvas.fractal(200, 2.5))
-    return canvas.log_uniform(0.12, 1.5) * waves * groups
+    change_db: Floats = canvas.log_uniform(0.12, 1.5) * waves * groups
+    return change_db
 
 
 def wind_sea(canvas: Canvas) -> Floats:

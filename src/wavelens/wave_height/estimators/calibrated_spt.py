@@ -4,8 +4,10 @@ Two things learn from them. A calibration corrects the network as it is, which f
 for; and copies of the network are trained on, which takes many. Held-out labels share out the say.
 """
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -23,6 +25,7 @@ from wavelens.wave_height.card import HeightCard
 from wavelens.wave_height.estimates import Estimates
 from wavelens.wave_height.estimators.base import Estimator, Fitted, TrainingSet
 from wavelens.wave_height.features import ZoneView, of_the_images
+from wavelens.wave_height.growing import regrown
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.objective import EnsembleObjective
 from wavelens.wave_height.records import Zones
@@ -95,7 +98,8 @@ class CalibratedSpt(Estimator):
         objective = FineTuning.of(data, tokens, anchored)
 
         def build() -> nn.Module:
-            return nn.ModuleList(_member(data.builtin, objective) for _ in range(settings.members))
+            first = _first_member(data.builtin, objective)
+            return nn.ModuleList(first() for _ in range(settings.members))
 
         trained, history = fit(build, objective, settings, objective.hs.device, watch)
         shared = objective.blend(trained)[0], data.antenna_height_m, data.builtin is not None
@@ -160,15 +164,20 @@ def _starting_network(data: TrainingSet, tokens: Tokens) -> HeightNetwork:
     return HeightNetwork.fitted_to(tokens, log_hs, data.settings).eval()
 
 
-def _member(builtin: Builtin | None, objective: FineTuning) -> HeightNetwork:
-    """Set to the station's mean height; a copy of the built-in network, if that has its shape."""
+def _first_member(builtin: Builtin | None, objective: FineTuning) -> Callable[[], HeightNetwork]:
+    """What makes each member: the built-in network if that takes the same features, or else a new
+    one. Either is set to the station's mean height."""
     settings, tokens, log_hs = objective.settings, objective.tokens, objective.hs.log()
-    member = HeightNetwork.fitted_to(tokens, log_hs, settings).eval()
-    if builtin and builtin.card.settings.architecture == settings.architecture:
-        member.load_state_dict(builtin.heights.state_dict())
-        with torch.no_grad():
-            member.head.bias[0] += (log_hs - member.heights(tokens).log_hs).mean()
-    return member
+    untrained = partial(HeightNetwork.fitted_to, tokens, log_hs, settings)
+    if not builtin or builtin.card.settings.inputs != settings.inputs:
+        return untrained
+    if builtin.card.settings.architecture == settings.architecture:
+        member = HeightNetwork.restore(settings, builtin.heights.state_dict()).to(log_hs.device)
+    else:
+        member = regrown(builtin.heights, settings, tokens)
+    with torch.no_grad():
+        member.head.bias[0] += (log_hs - member.heights(tokens).log_hs).mean()
+    return partial(copy.deepcopy, member)
 
 
 def _seeing_zones_as(settings: Settings, wanted: Settings) -> Settings:

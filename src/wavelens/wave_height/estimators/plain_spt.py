@@ -1,4 +1,4 @@
-"""SPT as its paper trains it: from scratch, and from raw tokens straight to metres."""
+"""SPT and its rivals on points, as the paper trains them: from scratch, straight to metres."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wavelens.arrays import Array
+from wavelens.models.own import own_network
+from wavelens.models.point_rivals import NaivePointTransformer, SimplePointCloudTransformer
 from wavelens.models.spt import SpectralPointTransformer
 from wavelens.models.storage import part, prefixed
 from wavelens.radar.record import Record
@@ -50,9 +52,13 @@ def outputs(
 
 
 class PlainObjective(EnsembleObjective):
-    def build(self) -> nn.ModuleList:
+    @property
+    def features(self) -> int:
         context = self.tokens.context.shape[1] * (1 + self.settings.across_zones)
-        return _members(self.settings, self.tokens.points.shape[2] + context)
+        return self.tokens.points.shape[2] + context
+
+    def build(self) -> nn.ModuleList:
+        return _members(self.settings, self.features)
 
     def zone_losses(self, member: nn.Module, rows: Tensor, present: Tensor) -> Tensor:
         settings = self.settings
@@ -75,6 +81,7 @@ class PlainSpt(Estimator):
     members: nn.ModuleList
     settings: Settings
     antenna_height_m: float
+    features: int  # of each point, with its zone's
 
     @classmethod
     def fit(cls, data: TrainingSet, watch: Watch) -> Fitted:
@@ -83,20 +90,24 @@ class PlainSpt(Estimator):
         members, history = fit(
             objective.build, objective, data.settings, objective.hs.device, watch
         )
+        reading = data.settings, data.antenna_height_m
         whole, *by_fold = (
-            cls(nn.ModuleList(each).cpu().eval(), data.settings, data.antenna_height_m)
+            cls(nn.ModuleList(each).cpu().eval(), *reading, objective.features)
             for each in [members.children(), *([member] for member in members.children())]
         )
         return Fitted(whole, by_fold, history)
 
     @classmethod
     def restore(cls, card: HeightCard, weights: dict[str, Tensor]) -> Self:
-        members = _members(card.settings, weights["members.0.embed.0.0.weight"].shape[1])
+        stated = weights.get("features")  # but not in format 1
+        features = int(stated or weights["members.0.embed.0.0.weight"].shape[1])
+        members = _members(card.settings, features)
         members.load_state_dict(part("members", weights))
-        return cls(members.eval(), card.settings, card.antenna_height_m)
+        return cls(members.eval(), card.settings, card.antenna_height_m, features)
 
     def weights(self) -> dict[str, Tensor]:
-        return prefixed("members", self.members.state_dict())
+        features = {"features": torch.tensor(self.features)}
+        return prefixed("members", self.members.state_dict()) | features
 
     def tokens(self, recordings: Sequence[Zones]) -> Tokens:
         return Tokens.of(recordings, self.settings, self.antenna_height_m)
@@ -112,7 +123,9 @@ class PlainSpt(Estimator):
         return Estimates.of(self.member_outputs(self.tokens(recordings)).mean(dim=0).numpy())
 
     @torch.no_grad()
-    def contributions(self, record: Record) -> tuple[Array, Array]:
+    def contributions(self, record: Record) -> tuple[Array, Array] | None:
+        if self.settings.model != "spt":
+            return None
         settings, tokens = self.settings, self.tokens([[record]])
         context = zone_context(tokens.context[None], tokens.rows != ABSENT, settings)
         spts = [each for each in self.members if isinstance(each, SpectralPointTransformer)]
@@ -121,4 +134,18 @@ class PlainSpt(Estimator):
 
 
 def _members(settings: Settings, features: int) -> nn.ModuleList:
-    return nn.ModuleList(spt_of(settings, features) for _ in range(settings.members))
+    return nn.ModuleList(point_network(settings, features) for _ in range(settings.members))
+
+
+def point_network(settings: Settings, features: int) -> nn.Module:
+    sizes = settings.heads, settings.width, settings.blocks
+    match settings.model:
+        case "spt":
+            return spt_of(settings, features)
+        case "npt":
+            power = "power" if "power" in settings.features else "point_snr"
+            return NaivePointTransformer(features, settings.point_features.index(power), *sizes)
+        case "spct":
+            return SimplePointCloudTransformer(features, *sizes)
+    own: nn.Module = own_network(settings.model, features)
+    return own

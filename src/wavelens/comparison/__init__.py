@@ -1,0 +1,1 @@
+"""Several models, trained and scored on one project's data."""
