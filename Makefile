@@ -5,7 +5,7 @@ SERVERS ?= $(CURDIR)/build/servers
 RIVALS ?= $(CURDIR)/build/rivals
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(SERVERS)/bin
 
-.PHONY: demo test test-slow test-rivals servers lint pins benchmarks gpu models
+.PHONY: demo test test-slow test-rivals servers lint pins reference benchmarks gpu models
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
@@ -33,6 +33,9 @@ servers:
 models: $(VENV)/.installed
 	$(BIN)/python -m wavelens.wave_height.pretraining
 	$(BIN)/python -m wavelens.internal_waves.pretraining
+
+reference: $(VENV)/.installed
+	$(BIN)/python docs/make_reference.py
 
 benchmarks: $(VENV)/.installed
 	$(BIN)/python -m benchmarks

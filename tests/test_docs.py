@@ -1,6 +1,7 @@
 """The manual against the product."""
 
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -22,7 +23,7 @@ def anchors(page):
 
 @each_page
 def test_links_lead_somewhere(page):
-    for target in re.findall(r'(?:\]\(|src=")([^)"]+)', page.read_text()):
+    for target in re.findall(r'(?:\]\(|src=")(?!https:)([^)"]+)', page.read_text()):
         name, _, anchor = target.partition("#")
         linked = page.parent / name if name else page
         assert linked.exists()
@@ -31,7 +32,7 @@ def test_links_lead_somewhere(page):
 
 @each_page
 def test_commands_and_their_options_exist(page):
-    for line in re.findall(r"(?:^|`)wavelens ([^`#&\n]+)", page.read_text(), re.MULTILINE):
+    for line in re.findall(r"(?:^|`|^\$ )wavelens ([^`#&\n]+)", page.read_text(), re.MULTILINE):
         command, words = typer.main.get_command(app), shlex.split(line)
         while hasattr(command, "commands") and words:
             command = command.commands[words.pop(0)]
@@ -45,3 +46,8 @@ def test_the_architecture_names_every_package_and_the_wheel_holds_it():
     assert [folder for folder in folders if f"{folder.name}/" not in page] == []
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     assert {".".join(folder.parts) for folder in folders} <= set(listed)
+
+
+def test_the_reference_is_what_the_code_gives():
+    for name, text in runpy.run_path(ROOT / "docs/make_reference.py")["pages"]().items():
+        assert (ROOT / "docs" / name).read_text() == text, "run `make reference`"

@@ -5,9 +5,12 @@ params.yaml, retraining state and tiny models, with their `answers`. Add one whe
 """
 
 import json
+import runpy
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 from sar_files import arcs, speckle, write_tiff
@@ -45,6 +48,22 @@ def test_an_internal_waves_model_gives_the_same_answers(path, tmp_path):
     now = Workspace(tmp_path).segment(tmp_path / "scene.tif", tmp_path / "out", path)
     then = answers_then(path)  # with bfloat16, which only some CPUs have
     assert now.loc[0, list(then)].to_dict() == pytest.approx(then, rel=0.03)
+
+
+@each("served.py")
+def test_the_script_of_a_registered_model_runs_against_this_release(path, tmp_path):
+    waves = arcs((200, 240), 0, [0, 24, 44])
+    scene = write_tiff(
+        tmp_path / "scene.tif", (speckle(waves.shape) * (1 + 0.6 * waves)).astype("u2")
+    )
+    for task, file, column in (
+        ("wave_height", RELEASED / "sea.nc", "hs"),
+        ("internal_waves", scene, "crests"),
+    ):
+        served, model = runpy.run_path(path)["ServedModel"](), RELEASED / "0.1.0" / task
+        served.load_context(SimpleNamespace(artifacts={"model": model}))
+        answer = served.predict(None, pd.DataFrame({"path": [file]}))
+        assert answer[column][0] == pytest.approx(answers_then(model)[column], rel=0.003)
 
 
 @each("params.yaml")

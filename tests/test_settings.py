@@ -60,10 +60,12 @@ def test_a_wrong_setting_is_named(load, text, words):
         load(text)
 
 
-@pytest.mark.parametrize("task", ["wave_height", "internal_waves"])
-def test_the_reference_names_every_setting_of_a_task(task):
-    page = (Path(__file__).parents[1] / "docs/reference.md").read_text()
-    assert [name for name in vars(getattr(Params(), task)) if f"`{name}`" not in page] == []
+def test_the_reference_gives_the_meaning_of_every_setting():
+    page = (Path(__file__).parents[1] / "docs/settings.md").read_text()
+    for name, section in Params():
+        (listed,) = [part for part in page.split("## ") if part.startswith(f"{name}\n")]
+        keys = set(getattr(section, "__dict__", ())) - {"others"}
+        assert [key for key in keys if f"| `{key}` |" not in listed] == []
 
 
 def test_an_override_fills_an_empty_section_and_names_a_wrong_one(tmp_path):

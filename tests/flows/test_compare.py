@@ -75,7 +75,7 @@ def test_smlas_ablations_run_at_a_reduced_size(scenes_site):
     assert table(scenes_site).index.tolist() == SETS["smla-table-2"][1]
     assert table(scenes_site)[["iou", "paper_miou"]].notna().all(axis=None)
     assert (scenes_site / "comparison.html").read_text().count("<img") == 2 + 4
-    scenes = pd.read_parquet(scenes_site / "data/processed/internal_waves/examples.parquet")
+    scenes = pd.read_parquet(scenes_site / "data/processed/internal_waves/scenes.parquet")
     assert set(scenes.scene[scenes.split == "test"]) == {"scene_1", "scene_2", "scene_4"}
 
 

@@ -102,7 +102,7 @@ def test_where_size_does_not_matter_a_study_changes_nothing(site):
 def test_where_size_matters_a_study_applies_the_larger_model(site):
     """From scratch, a network of width 2 can tell hardly any two points apart."""
     plain = {"calibrated": False, "members": 1, "heads": 1, "width": 2, "learning_rate": 0.003}
-    site.set({f"wave_height.{name}": value for name, value in (plain | {"epochs": 15}).items()})
+    site.set({f"wave_height.{name}": value for name, value in (plain | {"epochs": 50}).items()})
     site.set({f"tune.wave_height.{device}": {"width": [2, 32]} for device in ("cpu", "gpu")})
     assert "Over fresh seeds" in site.wavelens("tune", "--apply", "--no-prune")
     assert Params.load(site / "params.yaml").wave_height.width == 32

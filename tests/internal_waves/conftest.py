@@ -22,7 +22,7 @@ def scenes(store):
 def quick():
     """A small network of another shape than the built-in one, so it starts from nothing."""
     small = {"crop_px": 64, "batch_size": 4, "width": 16, "depths": (0, 1, 0, 0)}
-    return replace(PRESETS["default"], epochs=1, crops_per_epoch=600, simulated_share=0, **small)
+    return replace(PRESETS["default"], epochs=2, crops_per_epoch=600, simulated_share=0, **small)
 
 
 @pytest.fixture(scope="session")

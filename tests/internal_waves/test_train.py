@@ -68,7 +68,7 @@ def test_a_training_that_does_harm_leaves_the_built_in_weights(model, scenes, st
 
 
 def test_a_model_with_more_false_crests_than_the_built_in_one_is_not_promoted(model, scenes, store):
-    bias = [name for name, weight in model.weights.items() if weight.shape == (1,)][-1]
+    bias = "decoder.head.0.bias"
     eager = replace(model, weights=model.weights | {bias: model.weights[bias] + 12})
     decision = decide(score(eager, split_as(scenes, test=8), store), None, PromotionSettings())
     assert not decision.promote
@@ -84,16 +84,21 @@ def test_labels_lie_on_their_crests(with_waves, scenes, store):
     own = scenes[(scenes.wave_share > 0) == with_waves][:4]
     patches = cut_patches(store.examples(own, 75), 4, 128)
     crops = list(epoch_of_crops(patches, Settings(crop_px=128, simulated_share=1e-9), 40, 0))
-    contrast, label = (np.stack([vars(crop)[name] for crop in crops]) for name in vars(crops[0]))
-    assert contrast[label >= WAVE].mean() > contrast[label == SEA].mean(dtype=float) + 0.3
-    assert with_waves or 8 < (label >= WAVE).any(axis=(1, 2)).sum() < 24
+    steps = [
+        abs(crop.contrast[crop.label >= WAVE].mean() - crop.contrast[crop.label == SEA].mean())
+        for crop in crops
+        if (crop.label >= WAVE).any()
+    ]
+    # Drawn crests may be faint or dark. A label in the wrong place would give about 0.01.
+    assert np.median(steps) > (0.4 if with_waves else 0.1)
+    assert with_waves or 8 < len(steps) < 24
 
 
 def test_the_loss_sees_false_alarms_and_misses_but_not_ignored_pixels():
     label = torch.tensor([SEA, WAVE, CREST, IGNORED])
 
     def loss(*signs):
-        return float(segmentation_loss(20 * torch.tensor(signs), label, skeleton_weight=0.5))
+        return float(segmentation_loss(20.0 * torch.tensor(signs), label, skeleton_weight=0.5))
 
     assert loss(-1, 1, 1, 1) == pytest.approx(0, abs=1e-6)
     assert loss(1, 1, 1, 1) > 1

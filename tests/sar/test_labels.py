@@ -30,8 +30,8 @@ def scene(tmp_path_factory):
 
 def on_map(geometry, crs="EPSG:32650"):
     to_crs = Transformer.from_crs("EPSG:32650", crs, always_xy=True).transform
-    grid = utm(75)["transform"]
-    return shapely.transform(geometry, lambda xy: np.column_stack(to_crs(*grid * tuple(xy.T))))
+    in_utm = shapely.transform(geometry, lambda xy: (600_000, 2_200_000) + xy * (75, -75))
+    return shapely.transform(in_utm, lambda xy: np.column_stack(to_crs(*xy.T)))
 
 
 def written(path, document):

@@ -140,7 +140,7 @@ def test_gdal_is_kept_from_side_files(tmp_path):
     ("pixels", "profile", "cause"),
     [
         (GREY.astype(np.complex64), {}, "not SLC"),
-        (GREY, utm(10_000), "over the limit"),
+        (np.ones((4100, 4100), np.uint8), utm(150), "over the limit"),
         (GREY, utm(1), "under 16"),
         (GREY, {"crs": "EPSG:4326", "transform": utm(75)["transform"]}, "on the Earth"),
         (GREY, {"crs": "EPSG:4326", "gcps": [GroundControlPoint(0, 0, 1, 1)]}, "on the Earth"),

@@ -1,14 +1,17 @@
 """One scene to its mask, probability, overlay and crest lines."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from wavelens.arrays import Array, Floats
+from wavelens.errors import BadFileError, Fault
 from wavelens.files import replacing
 from wavelens.internal_waves.decision import presence
 from wavelens.internal_waves.detector import Detection, Detector
@@ -18,9 +21,13 @@ from wavelens.models.storage import StoredModel
 from wavelens.sar.land import sea_contrast
 from wavelens.sar.maps import on_a_map
 from wavelens.sar.rasters import write_geotiff
-from wavelens.sar.scene import Scene, read_scene
+from wavelens.sar.scene import Scene, read_scene, scene_name
 
 OUTPUTS = {"mask": "tif", "probability": "tif", "overlay": "png", "crests": "geojson"}
+SERVED_COLUMNS = [
+    *("scene", "sea_km2", "wave_share", "packets", "crests"),
+    *("simulated", "wave_probability", "crests_geojson"),
+]
 UNSEEN = 255  # in a mask, until it is written
 
 
@@ -84,6 +91,9 @@ class Segmented:
         write_overlay(
             output_file(out, name, "overlay"), self.contrast, found.mask, simulated=self.simulated
         )
+        self.write_crests(out, name)
+
+    def write_crests(self, out: Path, name: str) -> None:
         with replacing(output_file(out, name, "crests")) as scratch:
             scratch.write_text(self.geojson(), encoding="utf-8")
 
@@ -113,3 +123,20 @@ class Segmenter:
             crest |= {"scene": name, "id": f"{name}/{crest['packet']}/{crest['crest']}"}
             crest |= {"model_version": version} if version else {}
         return Segmented(scene, contrast, found, features, bool(self.card.get("simulated")))
+
+
+def segment(
+    scenes: Sequence[Path], model: StoredModel, out: Path | None = None
+) -> tuple[pd.DataFrame, list[Fault]]:
+    """For serving: each scene's summary and `crests_geojson`, which is also written to `out`."""
+    segmenter, rows, faults = Segmenter(model), [], []
+    for path in scenes:
+        try:
+            found = segmenter.segment(path, name := scene_name(path))
+        except BadFileError as error:
+            faults.append(error.fault)
+            continue
+        rows.append(found.summary() | {"scene": name, "crests_geojson": found.geojson()})
+        if out:
+            found.write_crests(out, name)
+    return pd.DataFrame(rows, columns=SERVED_COLUMNS), faults

@@ -52,10 +52,8 @@ class Georeference(ABC):
 
         def on_plane(degrees: Floats) -> Floats:
             bearing, _, distance_m = ELLIPSOID.inv(*centre.T, *degrees.T)
-            return (
-                np.column_stack([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
-                * distance_m[:, None]
-            )
+            angle = np.radians(bearing)
+            return np.column_stack([distance_m * np.sin(angle), distance_m * np.cos(angle)])
 
         wanted, positions = on_plane(places), np.zeros(places.shape) + middle
         metres_per_px = np.array([on_plane(self.locate(positions + step))[0] for step in np.eye(2)])

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Template
 from PIL import Image
+from rasterio.transform import array_bounds
 
 from wavelens.arrays import Floats
 from wavelens.files import replacing
@@ -97,7 +98,7 @@ def _rose(directions_deg: pd.Series) -> dict[str, Any]:
 
 def _map(occurrence: Occurrence) -> dict[str, Any]:
     ratio, grid = occurrence.bands()["ratio"], occurrence.transform
-    (west, north), (east, south) = grid * (0, 0), grid * ratio.shape[::-1]
+    west, south, east, north = array_bounds(*ratio.shape, grid)
     margin = max(0.08 * max(east - west, north - south), MARGIN_DEG)
     west, east = west - margin, min(east + margin, west - margin + 360)
     south, north = max(south - margin, -90), min(north + margin, 90)
@@ -108,7 +109,8 @@ def _map(occurrence: Occurrence) -> dict[str, Any]:
         np.linspace(west, east, width), np.linspace(north, south, height)
     )
 
-    columns, rows = (np.floor(each).astype(int) + 1 for each in ~grid * (longitude, latitude))
+    places = (longitude - grid.c) / grid.a, (latitude - grid.f) / grid.e
+    columns, rows = (np.floor(each).astype(int) + 1 for each in places)
     padded = np.pad(ratio, 1, constant_values=np.nan)
     shown = padded[rows.clip(0, len(padded) - 1), columns.clip(0, padded.shape[1] - 1)]
     picture = np.where(np.isnan(shown)[..., None], UNSEEN, _colours(np.nan_to_num(shown)))

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from wavelens.cache import fingerprint
-from wavelens.errors import BadFileError, Fault
 from wavelens.files import list_files
 from wavelens.internal_waves.settings import PRESETS, Settings
 from wavelens.task import Answer, Task
 
 if TYPE_CHECKING:
-    import pandas as pd
     from pandera.pandas import DataFrameSchema
 
     from wavelens.evaluation.promotion import Measure, Scores
@@ -139,24 +137,6 @@ class InternalWaves(Task):
         return torch.no_grad()(lambda: network(torch.ones(1, 1, 256, 256)))
 
     def serve(self, model: StoredModel) -> Answer:
-        import pandas as pd
+        from wavelens.internal_waves.segment import segment
 
-        from wavelens.internal_waves.segment import Segmenter
-        from wavelens.sar.scene import scene_name
-
-        segmenter = Segmenter(model)
-
-        def summarise(paths: list[Path]) -> tuple[pd.DataFrame, list[Fault]]:
-            rows, faults = [], []
-            for path in paths:
-                try:
-                    found = segmenter.segment(path, name := scene_name(path))
-                except BadFileError as error:
-                    faults.append(error.fault)
-                else:
-                    rows.append(
-                        found.summary() | {"scene": name, "crests_geojson": found.geojson()}
-                    )
-            return pd.DataFrame(rows, columns=list(self.outputs)), faults
-
-        return summarise
+        return lambda paths: segment(paths, model)

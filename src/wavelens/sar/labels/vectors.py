@@ -87,9 +87,9 @@ def _on_grid(path: Path, feature: Feature, scene: Scene) -> Any:
     if feature.crs is None:
         raise BadFileError(path, "it has no CRS", "Keep its .prj beside it, or export it with one")
     to_pixels = partial(_to_pixels, _to_degrees(feature.crs), scene)
-    rough = shapely.transform(feature.geometry, to_pixels)
-    if not np.isfinite(shapely.get_coordinates(rough)).all():
+    if not np.isfinite(to_pixels(shapely.get_coordinates(feature.geometry))).all():
         return shapely.Point()  # on the far side of the Earth, or in another CRS than it says
+    rough = shapely.transform(feature.geometry, to_pixels)
     if rough.length <= SEGMENT_PX:
         return rough
     step = feature.geometry.length * max(SEGMENT_PX / rough.length, 1e-3)

@@ -9,7 +9,7 @@ from wavelens.sar.simulator.canvas import Canvas, bell
 def terrain(canvas: Canvas) -> Floats:
     grain = canvas.uniform(0.3, 2) * canvas.fractal(100, canvas.uniform(0.6, 1.6))
     towns = canvas.uniform(-6, 10) * canvas.patches(150, 0.12, 0.08, 2.2)
-    relief = _mountains(canvas) if canvas.chance(0.7) else _rivers_or_ridges(canvas)
+    relief = _mountains(canvas) if canvas.chance(0.8) else _rivers_or_ridges(canvas)
     change_db: Floats = canvas.uniform(-1, 8) + grain + towns * canvas.chance(0.6)
     return change_db + relief * canvas.patches(200, canvas.uniform(0.4, 0.95), 0.5)
 

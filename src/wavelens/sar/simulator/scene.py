@@ -38,7 +38,7 @@ def observe(canvas: Canvas, sea: Sea, packets: Sequence[Packet]) -> tuple[Floats
     above_noise = 1 / (1 + noise_floor * np.exp(-sea_db / DB_PER_NEPER))
     waves_db, truth = render_packets(canvas, packets, sea.clutter(canvas), modulation * above_noise)
     sea_db += waves_db * modulation
-    if canvas.chance(0.14 if packets else 0.3):
+    if canvas.chance(0.14 if packets else 0.38):
         land = _land(canvas, canvas.uniform(0.03, 0.25 if packets else 0.9))
         sea_db, truth = np.where(land, terrain(canvas), sea_db), truth.within(~land)
         if canvas.chance(0.5):  # surf, cliffs and quays

@@ -61,7 +61,7 @@ def _contrast_db(canvas: Canvas, clutter: Clutter, packet: Packet, bold: bool) -
         return min(faintest * canvas.log_uniform(9, 42), STRONGEST_DB)
     contrast_db = clutter.at_a_glance(packet.half_width) * canvas.log_uniform(5, 18)
     contrast_db = min(max(contrast_db, canvas.uniform(0.5, 2)), STRONGEST_DB)
-    breaking = packet.half_width < 6 and canvas.chance(0.2)  # which brightens a crest further
+    breaking = packet.half_width < 6 and canvas.chance(0.3)  # which brightens a crest further
     return canvas.uniform(contrast_db, 8) if breaking else contrast_db
 
 
@@ -95,7 +95,7 @@ def _solitons(canvas: Canvas, broad: bool) -> Packet:
         contrast_db=1,
         bright=not (crests > 1 and canvas.chance(0.17)),
         dark=canvas.uniform(0, 0.3) if canvas.chance(0.45) else canvas.uniform(0.3, 1.6),
-        raggedness=canvas.uniform(0.15, 1),
+        raggedness=canvas.uniform(0.03, 1),
         weakening=canvas.uniform(0.15, 0.6),
         inset=canvas.uniform(0, 0.3),
     )
