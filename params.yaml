@@ -58,10 +58,10 @@ split:
 
 # A setting left at null takes the preset's value.
 wave_height:
-  preset: default  # or paper
-  model: spt  # or law, trees, snr, a rival from the paper, or one of own_models
+  preset: default  # or paper, which follows the method's paper
+  model: spt  # any that docs/comparing.md lists, or one of own_models
   points: null  # N, the points that SPT takes
-  heads: null  # of attention
+  heads: null  # attention heads
   width: null  # d, the width of a point's features
   blocks: null  # transformer blocks
   features: null  # of the points and of their zone; docs/methods.md lists them
@@ -92,8 +92,8 @@ wave_height:
   seed: 0  # of all that is random in training
 
 internal_waves:
-  preset: default  # or paper
-  model: smla  # or ridge, a rival from the paper, or one of own_models
+  preset: default  # or paper, which follows the method's paper
+  model: smla  # any that docs/comparing.md lists, or one of own_models
   backbone: null  # of unet and the other decoders, by timm's name
   pretrained_backbone: null  # false starts the backbone from scratch
   shrink: null  # divides the widths of mtu2net

@@ -8,8 +8,8 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from wavelens.parallel import parallel_map
-from wavelens.qartod import FAIL, PASS
+from wavelens.common.parallel import parallel_map
+from wavelens.common.qartod import FAIL, PASS
 from wavelens.radar.extraction import extract
 from wavelens.radar.quality import judge
 from wavelens.radar.simulator.climate import SeaState, sea_states

@@ -14,7 +14,7 @@ from benchmarks.projects import new_project, run
 from benchmarks.stations import COAST
 from benchmarks.timing import seconds_of
 from wavelens.cache import Cache, fingerprint
-from wavelens.files import list_files, write_csv
+from wavelens.common.files import list_files, write_csv
 from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.raw_data import index_recordings
 from wavelens.radar.extraction import describe

@@ -10,9 +10,9 @@ import pandas as pd
 from wavelens.buoy.labels import read_labels
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.simulator import measure
+from wavelens.common.parallel import parallel_map
+from wavelens.common.qartod import FAIL
 from wavelens.evaluation.metrics import BANDS_M
-from wavelens.parallel import parallel_map
-from wavelens.qartod import FAIL
 from wavelens.radar.extraction import extract
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record

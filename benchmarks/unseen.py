@@ -14,8 +14,8 @@ import pandas as pd
 from benchmarks.stations import Campaign, usable_records
 from benchmarks.trial import Trial, rmse
 from benchmarks.unseen_stations import UNSEEN
-from wavelens.parallel import parallel_map
-from wavelens.qartod import PASS
+from wavelens.common.parallel import parallel_map
+from wavelens.common.qartod import PASS
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.recording import Recording
 from wavelens.radar.wave_spectrum import WaveSpectrum

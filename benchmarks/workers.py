@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.projects import run
 from benchmarks.timing import compare, side_by_side
-from wavelens.parallel import parallel_map
+from wavelens.common.parallel import parallel_map
 from wavelens.radar.extraction import extract
 from wavelens.radar.settings import ExtractSettings
 from wavelens.radar.simulator.recording import typical_sequence

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from wavelens.flows.cli import app
-from wavelens.layout import TEMPLATE
+from wavelens.project.layout import TEMPLATE
 from wavelens.task import tasks
 
 COMMANDS = """# Commands
@@ -18,8 +18,9 @@ Each command finds its project from the working directory or a parent. `labels`,
 """
 SETTINGS = """# Settings
 
-These are the keys of `params.yaml`, where a misspelt one is an error that names it. In `wave_height`
-and `internal_waves`, null takes the value of the `preset`. `make reference` writes this page.
+These are the keys of `params.yaml`, where a misspelt one is an error that names it. In
+`wave_height` and `internal_waves`, null takes the value of the `preset`.
+`make reference` writes this page.
 """
 SETTING = re.compile(r"( *)(\w[\w, ]*):(?: ([^#]*?))?(?: +# (.*))?")
 

@@ -8,9 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wavelens import __version__, parallel
+from wavelens import __version__
+from wavelens.common import parallel
+from wavelens.common.extras import require_extra
 from wavelens.errors import WavelensError
-from wavelens.extras import require_extra
 from wavelens.project import Project
 
 from .server import prefect_server

@@ -11,11 +11,11 @@ from prefect import tags
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from wavelens.cache import fingerprint
+from wavelens.common.files import write_csv
+from wavelens.common.parallel import Cluster, worker_pool
 from wavelens.comparison.jobs import Job, Plan, jobs_of
 from wavelens.comparison.table import table_of, write_comparison
 from wavelens.errors import WavelensError
-from wavelens.files import write_csv
-from wavelens.parallel import Cluster, worker_pool
 from wavelens.pipeline.training import trainings_at_once
 from wavelens.project import Project
 from wavelens.settings import Params

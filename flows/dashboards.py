@@ -9,8 +9,8 @@ from contextlib import ExitStack
 
 import httpx
 
+from wavelens.common.extras import require_extra
 from wavelens.errors import WavelensError
-from wavelens.extras import require_extra
 from wavelens.project import Project
 from wavelens.tracking import dashboard, store
 from wavelens.tracking.local import USERS_URI

@@ -6,8 +6,9 @@ import pandas as pd
 
 from wavelens.buoy.settings import BuoySettings
 from wavelens.cache import Cache
+from wavelens.common.files import list_files
+from wavelens.common.table_check import checked
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
-from wavelens.files import list_files
 from wavelens.pipeline import examples, first_opinion, raw_data
 from wavelens.pipeline.sequences import indexed_records, store_reading
 from wavelens.pipeline.shards import Shards, recipe_of
@@ -17,7 +18,6 @@ from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import ExtractSettings
 from wavelens.schemas import EXAMPLES
 from wavelens.settings.sections import Labelling
-from wavelens.table_check import checked
 
 from .runs import conclude, log, report_faults, show_table, stage, step
 

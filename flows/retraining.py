@@ -14,8 +14,8 @@ from prefect.states import Failed
 from prefect.types.entrypoint import EntrypointType
 from prefect.utilities.timeout import timeout
 
+from wavelens.common.locks import locked
 from wavelens.errors import DiskFullError, TooLittleDataError, WavelensError
-from wavelens.locks import locked
 from wavelens.pipeline.history import snapshot
 from wavelens.pipeline.recovery import recover
 from wavelens.project import BUSY, Project

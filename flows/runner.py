@@ -24,8 +24,8 @@ from typing import IO, Any
 
 import psutil
 
+from wavelens.common.locks import try_lock
 from wavelens.errors import TooLittleDataError, WavelensError
-from wavelens.locks import try_lock
 from wavelens.project import Project
 from wavelens.task import Task
 from wavelens.tracking.local import has_store

@@ -15,8 +15,8 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
+from wavelens.common.files import write_faults
 from wavelens.errors import Fault
-from wavelens.files import write_faults
 from wavelens.project import Project
 
 P = ParamSpec("P")

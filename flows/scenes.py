@@ -3,13 +3,13 @@
 import pandas as pd
 
 from wavelens.cache import Cache
+from wavelens.common.table_check import checked
 from wavelens.errors import Fault, TooLittleDataError
 from wavelens.internal_waves.settings import Settings
 from wavelens.internal_waves.splits import with_test_list
 from wavelens.project import Project
 from wavelens.schemas import SCENES
 from wavelens.settings.sections import DataSettings
-from wavelens.table_check import checked
 from wavelens.tasks.internal_waves import InternalWaves
 
 from .runs import conclude, log, report_faults, show_table, stage, step

@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from wavelens.locks import try_lock
+from wavelens.common.locks import try_lock
 
 from . import collect_garbage_rarely
 

@@ -9,8 +9,8 @@ from prefect import tags
 from ruamel.yaml import YAML
 
 from wavelens.cache import file_stamp
+from wavelens.common.files import list_files
 from wavelens.errors import TooLittleDataError, WavelensError
-from wavelens.files import list_files
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.task import Task, task_named, tasks

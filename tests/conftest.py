@@ -6,8 +6,8 @@ from playwright.sync_api import sync_playwright
 from sar_files import arcs, speckle, write_tiff
 from sites import Site, new_site
 
+from wavelens.common.locks import locked
 from wavelens.flows.server import prefect_server
-from wavelens.locks import locked
 
 
 @pytest.fixture(scope="session")

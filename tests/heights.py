@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from seas import ROUGH, SMALL, record_of, simulated
 
-from wavelens.qartod import FAIL
+from wavelens.common.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.radar.settings import ExtractSettings, RadarSettings, Zone
 from wavelens.radar.simulator.climate import SeaState, sea_states

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from wavelens.cache import Cache
-from wavelens.files import list_files
+from wavelens.common.files import list_files
 from wavelens.radar.archive import Archive
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Station

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from wavelens.files import list_files, replacing, write_csv
+from wavelens.common.files import list_files, replacing, write_csv
 
 
 def test_times_are_iso_and_text_is_never_a_formula(tmp_path):

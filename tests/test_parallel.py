@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from wavelens.common.parallel import in_workers
 from wavelens.errors import WavelensError
-from wavelens.parallel import in_workers
 
 
 def test_workers_keep_the_order():

@@ -16,8 +16,8 @@ from ruamel.yaml import YAML
 from sar_files import arcs, speckle, write_tiff
 
 from wavelens.api import Workspace
-from wavelens.layout import TEMPLATE
 from wavelens.project import Project
+from wavelens.project.layout import TEMPLATE
 from wavelens.settings import Params
 from wavelens.unattended.state import State
 

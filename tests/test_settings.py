@@ -5,7 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from wavelens.errors import WavelensError
-from wavelens.layout import TEMPLATE
+from wavelens.project.layout import TEMPLATE
 from wavelens.settings import Params
 from wavelens.wave_height.settings import PRESETS
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from wavelens.common.files import list_files, write_csv
+from wavelens.common.qartod import FAIL, SUSPECT
 from wavelens.errors import WavelensError
-from wavelens.files import list_files, write_csv
-from wavelens.qartod import FAIL, SUSPECT
 
 if TYPE_CHECKING:
     from wavelens.api import Workspace

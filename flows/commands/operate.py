@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from wavelens.common.locks import locked
 from wavelens.errors import WavelensError
-from wavelens.locks import locked
 from wavelens.project import BUSY, Project
 from wavelens.task import Task, task_named, tasks
 

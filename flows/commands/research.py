@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from wavelens.common.locks import locked
 from wavelens.errors import WavelensError
-from wavelens.locks import locked
 from wavelens.project import BUSY, Project
 
 from ..server import prefect_server

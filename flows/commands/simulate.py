@@ -74,7 +74,7 @@ def radar(
 def _require_no_real_radar(project: Project) -> None:
     """A simulated sea would pass for the present one, and could raise alarms."""
     from wavelens.cache import Cache
-    from wavelens.files import list_files
+    from wavelens.common.files import list_files
     from wavelens.radar.archive import Archive
     from wavelens.settings import Params
 

@@ -12,7 +12,7 @@ app = typer.Typer()
 
 
 @app.command()
-def init(directory: Path) -> None:
+def init(directory: Annotated[Path, typer.Argument(metavar="DIR", help="Its folder.")]) -> None:
     """Make a new, empty site project."""
     from wavelens.pipeline.scaffold import create_project
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wavelens.cache import Cache
+from wavelens.common.files import list_files
 from wavelens.errors import Fault, NoChampionError, WavelensError
-from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
 from wavelens.pipeline.models import BUILTIN, champion_version, find_model
 from wavelens.project import Project
@@ -57,7 +57,15 @@ class Workspace:
         self._given = {key for key, value in (settings or {}).items() if value is not None}
 
     def labels(self, files: Places) -> "pd.DataFrame":
-        """Buoy files as one clean table. Where they overlap, the later wins."""
+        """Read buoy files into one checked table. Where they overlap, the later wins.
+
+        Args:
+            files: Buoy files, or folders of them.
+
+        Returns:
+            A row for each time, with `time` (UTC), `hs` (m), `tp` and `tz` (s), `direction`
+            (degrees, from), the wind, and a `quality` flag with its `reason`.
+        """
         from wavelens.buoy.labels import read_labels
 
         table, faults = read_labels(list_files(_paths(files)), self.params.buoy)
@@ -65,7 +73,14 @@ class Workspace:
         return table
 
     def read(self, paths: Places) -> "list[xr.DataArray]":
-        """The (time, y, x) images of each zone in radar files, all in memory."""
+        """Read radar files into memory.
+
+        Args:
+            paths: Radar files, or folders of them.
+
+        Returns:
+            The (time, y, x) images of each zone, with y and x in metres from the antenna.
+        """
         archive = self._archive()
         zones = [
             sequence.to_xarray() for sequence in archive.sequences(self._sources(archive, paths))
@@ -74,7 +89,16 @@ class Workspace:
         return zones
 
     def points(self, paths: Places, count: int | None = None) -> "pd.DataFrame":
-        """Each sequence's strongest spectral points in order: `count`, or extract.points."""
+        """Find the strongest points in each sequence's 3-D spectrum.
+
+        Args:
+            paths: Radar files, or folders of them.
+            count: Points for each sequence. By default, the setting extract.points.
+
+        Returns:
+            A row for each point, strongest first: `time`, `zone`, `kx` and `ky` (rad/m), `omega`
+            (rad/s) and `power`.
+        """
         from wavelens.radar.tables import points_table
 
         return points_table(list(self.point_records(paths, count))).to_pandas()
@@ -82,7 +106,10 @@ class Workspace:
     def point_records(
         self, paths: Places, count: int | None = None, gpu: bool = False
     ) -> "Iterator[PointRecord]":
-        """The same, a sequence at a time, for more than memory holds."""
+        """Like `points`, but one sequence at a time, for more than memory holds.
+
+        With `gpu`, the sequences are transformed in batches on a CUDA device.
+        """
         archive, done = self._archive(), 0
         sources = self._sources(archive, paths)
         settings = replace(self.params.extract, points=count or self.params.extract.points)
@@ -99,9 +126,11 @@ class Workspace:
         self._report(archive.faults, done, "sequences")
 
     def load_model(self, task: str, uri: Place | None = None) -> StoredModel:
-        """The champion, or the model in a folder, at an MLflow URI or called "builtin".
+        """Load a model, to look at its `card` or to use it for many calls.
 
-        Its `card` describes it.
+        Args:
+            task: "wave_height" or "internal_waves".
+            uri: A model's folder, an MLflow URI or "builtin". By default, the champion.
         """
         return self._model(task, uri)
 
@@ -113,9 +142,18 @@ class Workspace:
         per_zone: bool = False,
         spectra: bool = False,
     ) -> "pd.DataFrame":
-        """The sea state of each recording, or of each zone.
+        """Estimate the sea state.
 
-        With no champion, the height is the built-in model's, and needs site.antenna_height_m.
+        Args:
+            paths: Radar files, or folders of them.
+            model: What `load_model` takes or gives. By default the champion, or else the built-in
+                model, which gives no height without site.antenna_height_m.
+            per_zone: Give a row for each zone, not for each recording.
+            spectra: Add the column `spectrum`, by frequency and direction.
+
+        Returns:
+            A row for each recording: heights and depth in m, periods in s, directions in degrees,
+            the current in m/s, and a `quality` flag with its `reason`.
         """
         files = list_files(_paths(paths))
         table, faults = self._predictor(model).predict(files, self._cache, per_zone, spectra)
@@ -130,10 +168,17 @@ class Workspace:
         *,
         pixel_size_m: float | None = None,
     ) -> "pd.DataFrame":
-        """Add SAR scenes to the survey in the folder `out`. Returns a row for each.
+        """Find the internal waves in SAR scenes, and add them to a survey.
 
-        Each gets a mask, a probability, crests and an overlay. With no champion, the built-in model
-        is used.
+        Args:
+            scenes: Scenes, or folders that are searched in depth.
+            out: The survey's folder. Each scene gets a mask, a probability, crests and an overlay.
+            model: What `load_model` takes or gives. By default the champion, or else the built-in
+                model.
+            pixel_size_m: Of images that are not georeferenced.
+
+        Returns:
+            The rows of summary.csv for those of the scenes that could be read.
         """
         from wavelens.sar.scene import list_scenes
         from wavelens.survey.run import add_to_survey, own_files

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
+from wavelens.common.qartod import FAIL, NAMES
 from wavelens.errors import Fault
-from wavelens.qartod import FAIL, NAMES
 from wavelens.radar.quality import plausible_times
 
 TIME = pd.DatetimeTZDtype("ns", "UTC")

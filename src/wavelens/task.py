@@ -10,8 +10,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from wavelens.common.files import list_files
 from wavelens.errors import Fault, WavelensError
-from wavelens.files import list_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ class Task(ABC):
         """A row for each, with its `split`."""
         import pandas as pd
 
-        from wavelens.table_check import checked
+        from wavelens.common.table_check import checked
 
         return checked(self.schema(), pd.read_parquet(project.table(self.name)))
 

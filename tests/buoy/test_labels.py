@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from wavelens.buoy.labels import read_labels
 from wavelens.buoy.settings import BuoySettings, Period
-from wavelens.files import write_csv
+from wavelens.common.files import write_csv
 
 T0, T1, T2 = (f"2024-01-31T0{hour}:00:00Z" for hour in range(3))
 TWO_STATIONS = f"Site,SiteNumber,time,hs\nCairns,01,{T0},1\nMackay,02,{T0},2\n"

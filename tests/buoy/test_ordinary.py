@@ -14,7 +14,7 @@ from real_files import real_data
 
 from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.buoy.settings import BuoySettings
-from wavelens.files import write_csv
+from wavelens.common.files import write_csv
 
 NDBC = "#YY MM DD hh mm WVHT DPD APD MWD\n"
 BANDS = np.arange(5, 30) / 100  # a flat spectrum of 1 m2/Hz over these has an Hs of 2 m

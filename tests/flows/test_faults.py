@@ -14,7 +14,7 @@ import pytest
 from servers import downgrade_mlflow
 from sites import new_site, wait_until
 
-from wavelens.locks import is_locked, locked
+from wavelens.common.locks import is_locked, locked
 from wavelens.pipeline.recovery import recover
 from wavelens.project import Project
 from wavelens.unattended.state import State

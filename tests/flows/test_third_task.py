@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from sites import new_site
 
-from wavelens.layout import edited
+from wavelens.project.layout import edited
 
 SERVE = """
 import mlflow, pandas

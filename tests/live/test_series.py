@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from wavelens.common.files import csv_text
 from wavelens.errors import BadFileError
-from wavelens.files import csv_text
 from wavelens.project import Project
 from wavelens.series.export import export
 from wavelens.series.receiver import latest_step

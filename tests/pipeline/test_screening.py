@@ -10,7 +10,7 @@ TIMES = pd.date_range("2024-01-01", periods=700, freq="30min", tz="UTC")
 
 
 def case(seed, champion_gain=1.0):
-    """A fortnight of labels, and two witnesses whose errors linger."""
+    """A fortnight of labels, and two references whose errors linger."""
     rng = np.random.default_rng(seed)
     truth = sea_states(TIMES, rng).hs
 
@@ -18,7 +18,7 @@ def case(seed, champion_gain=1.0):
         slow = np.interp(np.arange(700), np.arange(0, 700, 20), rng.normal(size=35))
         return sigma * (0.7 * slow + 0.7 * rng.normal(size=700))
 
-    witnesses = pd.DataFrame(
+    references = pd.DataFrame(
         {
             "signal": np.log(truth) + error(0.2),
             "champion": np.log(truth * champion_gain) + error(0.09),
@@ -26,11 +26,11 @@ def case(seed, champion_gain=1.0):
     )
     return pd.DataFrame(
         {"time": TIMES, "hs": truth.to_numpy() * rng.normal(1, 0.04, 700)}
-    ), witnesses[::8]
+    ), references[::8]
 
 
-def verdict(batch, witnesses):
-    return objection(batch, witnesses, ["signal", "champion"], MatchSettings())
+def verdict(batch, references):
+    return objection(batch, references, ["signal", "champion"], MatchSettings())
 
 
 @pytest.mark.parametrize("champion_gain", [1, 0.4])
@@ -52,5 +52,5 @@ def test_good_labels_pass_even_when_the_radar_has_changed(champion_gain):
 )
 def test_spoiled_labels_are_objected_to(spoil, words):
     for seed in range(4):
-        batch, witnesses = case(seed)
-        assert words in verdict(spoil(batch), witnesses)
+        batch, references = case(seed)
+        assert words in verdict(spoil(batch), references)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from seas import PAPER, ROUGH, record_of, simulated
 
-from wavelens.qartod import PASS, SUSPECT
+from wavelens.common.qartod import PASS, SUSPECT
 from wavelens.radar.current import combine_currents
 from wavelens.radar.depth import combine_depths
 from wavelens.radar.quality import judge

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 from seas import PAPER, record_of, sequence_of, simulated
 
-from wavelens.qartod import FAIL, PASS
+from wavelens.common.qartod import FAIL, PASS
 from wavelens.radar.quality import judge
 
 

@@ -12,7 +12,7 @@ from seas import START, read_records
 from wamos_files import WAVE, pol
 
 from wavelens.cache import Cache
-from wavelens.files import list_files
+from wavelens.common.files import list_files
 from wavelens.radar.archive import Archive
 from wavelens.radar.dispersion import intrinsic_frequency
 from wavelens.radar.formats.source import Station

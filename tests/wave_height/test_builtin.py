@@ -11,8 +11,8 @@ from seas import ROUGH, START, dataset_of, record_of, simulated
 from sites import Site
 
 from wavelens.api import Workspace
+from wavelens.common.qartod import FAIL, SUSPECT
 from wavelens.models.storage import WEIGHTS, StoredModel
-from wavelens.qartod import FAIL, SUSPECT
 from wavelens.radar.settings import RadarSettings, Zone
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.wave_height.builtin import FOLDER, Builtin

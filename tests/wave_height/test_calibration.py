@@ -16,7 +16,7 @@ from heights import (
     usable,
 )
 
-from wavelens.qartod import PASS, SUSPECT
+from wavelens.common.qartod import PASS, SUSPECT
 from wavelens.radar.settings import Site
 from wavelens.radar.simulator.imaging import Imaging
 from wavelens.radar.simulator.receiver import Receiver

@@ -9,7 +9,7 @@ from heights import QUICK, as_labelled, fitted, labelled, rows
 from seas import PAPER, SMALL, dataset_of, record_of, sequence_of, simulated
 
 from wavelens.cache import Cache
-from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.common.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.quality import Verdict
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings
 from wavelens.wave_height.output import write_predictions

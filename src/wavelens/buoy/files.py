@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from wavelens.buoy.record import ContentError
-from wavelens.compression import open_unpacked
+from wavelens.common.compression import open_unpacked
 
 MAX_BYTES = 256 * 2**20
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.common.qartod import FAIL, PASS, SUSPECT
 
 # QARTOD's codes, which IODE and CDIP share.
 COMMON_CODES: Mapping[float, int] = {3: SUSPECT, 4: FAIL, 9: FAIL}

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
-from wavelens.limits import require_at_least
+from wavelens.common.arrays import Array
+from wavelens.common.limits import require_at_least
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wavelens.buoy.settings import Period
-from wavelens.qartod import FAIL, SUSPECT
+from wavelens.common.qartod import FAIL, SUSPECT
 
 # Buoys have measured 19 m.
 SUSPECT_ABOVE_M, FAIL_ABOVE_M = 20, 25

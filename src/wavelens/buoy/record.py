@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.common.qartod import FAIL, PASS, SUSPECT
 
 MEASURES = ("hs", "tp", "tz", "direction", "wind_speed", "wind_direction")
 COLUMN_TYPES = {

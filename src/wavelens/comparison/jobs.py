@@ -11,8 +11,8 @@ import torch
 
 from wavelens import __version__
 from wavelens.cache import fingerprint
+from wavelens.common.files import replacing
 from wavelens.evaluation.promotion import Measure
-from wavelens.files import replacing
 from wavelens.models.cost import cost_of
 from wavelens.models.own import source_of
 from wavelens.pipeline.training import examples_digest, latency_ms, train_model

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 COVERAGE = 0.9
 

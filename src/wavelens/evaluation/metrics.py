@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 # The paper's sea states, by the buoy's height: above the first bound and up to the second.
 BANDS_M = {"low": (0.0, 2.5), "medium": (2.5, 4.0), "high": (4.0, np.inf)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.evaluation.settings import PromotionSettings
 
 RESAMPLES = 2000

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.limits import require_at_least, require_positive
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import fft, ndimage
 from skimage.morphology import skeletonize
 
-from wavelens.arrays import Array, Flags, Floats
+from wavelens.common.arrays import Array, Flags, Floats
 from wavelens.sar.contrast import local_contrast, standardise
 from wavelens.sar.simulator.canvas import PIXEL_SIZE_M, Canvas
 from wavelens.sar.simulator.clutter import Clutter

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from wavelens import __version__
-from wavelens.arrays import Flags, Floats
 from wavelens.cache import Cache, fingerprint
+from wavelens.common.arrays import Flags, Floats
+from wavelens.common.files import replacing
+from wavelens.common.parallel import parallel_map
+from wavelens.common.progress import track
 from wavelens.errors import BadFileError, Fault, split_faults
-from wavelens.files import replacing
 from wavelens.internal_waves.splits import split, traits_of
-from wavelens.parallel import parallel_map
-from wavelens.progress import track
 from wavelens.sar.labels import read_labels, scenes_labelled_in
 from wavelens.sar.labels.shapes import Labels
 from wavelens.sar.land import sea_contrast

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage, special
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 
 THRESHOLD = 0.4  # IoU gains from any pixel likelier than IoU / (1 + IoU)
 SURE = 0.9  # a marked region is kept only if it holds SURE_PIXELS at least this probable

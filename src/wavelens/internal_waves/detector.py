@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from torch import nn
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 from wavelens.errors import WavelensError
 from wavelens.internal_waves import version1
 from wavelens.internal_waves.decision import wave_mask

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 from wavelens.sar.crests import sample, trace_crests, width_px
 from wavelens.sar.georeference import ELLIPSOID
 from wavelens.sar.maps import in_degrees

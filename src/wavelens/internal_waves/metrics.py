@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from wavelens.arrays import Flags
+from wavelens.common.arrays import Flags
 
 CREST_TOLERANCE_PX = 3
 

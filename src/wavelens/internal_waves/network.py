@@ -11,8 +11,8 @@ from scipy.special import logit
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from wavelens.common.extras import require_extra
 from wavelens.errors import WavelensError
-from wavelens.extras import require_extra
 from wavelens.internal_waves.settings import ARCHITECTURE, DECODERS, Settings
 from wavelens.models.mtu2net import MTU2Net
 from wavelens.models.own import own_network

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from wavelens.arrays import Flags
+from wavelens.common.arrays import Flags
 from wavelens.internal_waves.crops import CREST, Crop, simulated_crop, with_packets
 from wavelens.internal_waves.dataset import Example
 from wavelens.internal_waves.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from PIL.PngImagePlugin import PngInfo
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 
 Colour = tuple[int, int, int]
 

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from wavelens.common.parallel import in_workers, usable_cores
 from wavelens.internal_waves.builtin import FOLDER
 from wavelens.internal_waves.crops import IGNORED, WAVE, Crop, simulated_crop
 from wavelens.internal_waves.network import stored
 from wavelens.internal_waves.objective import Segmentation
 from wavelens.internal_waves.settings import Settings
 from wavelens.models.storage import StoredModel
-from wavelens.parallel import in_workers, usable_cores
 from wavelens.training.devices import pick_device
 from wavelens.training.loop import Epoch, Watch
 

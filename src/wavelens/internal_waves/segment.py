@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from wavelens.arrays import Array, Floats
+from wavelens.common.arrays import Array, Floats
+from wavelens.common.files import replacing
 from wavelens.errors import BadFileError, Fault
-from wavelens.files import replacing
 from wavelens.internal_waves.decision import presence
 from wavelens.internal_waves.detector import Detection, Detector
 from wavelens.internal_waves.geojson import crest_features, iso_time

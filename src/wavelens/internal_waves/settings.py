@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 
 DEMO_SCENES = 120

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from wavelens.arrays import Array, Floats
+from wavelens.common.arrays import Array, Floats
 from wavelens.errors import WavelensError
 from wavelens.sar.scene import Scene
 

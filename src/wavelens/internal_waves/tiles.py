@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
+from wavelens.common.progress import track
 from wavelens.models.smla import STRIDE
-from wavelens.progress import track
 
 TILES_PER_BATCH = 4
 Network = Callable[[Tensor], Tensor]  # (batch, 1, height, width) contrasts to logits

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import block_reduce
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 from wavelens.internal_waves.decision import THRESHOLD, wave_mask
 from wavelens.internal_waves.tiles import Tiling
 from wavelens.sar.contrast import enlarge, standardise

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wavelens.cache import file_stamp
-from wavelens.files import is_bystander, list_files
+from wavelens.common.files import is_bystander, list_files
 from wavelens.radar.formats.arrays import date_in
 from wavelens.series.inbox_files import InboxFiles
 from wavelens.unattended.inbox import UNFINISHED

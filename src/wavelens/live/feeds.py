@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from prometheus_client.core import GaugeMetricFamily
 
-from wavelens.files import iso_times
+from wavelens.common.files import iso_times
 from wavelens.live.picture import PICTURE_TIME
 from wavelens.live.watcher import Watcher
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ

@@ -16,8 +16,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from wavelens.common.files import csv_text
 from wavelens.errors import WavelensError
-from wavelens.files import csv_text
 from wavelens.live.feeds import Feeds
 from wavelens.live.picture import PICTURE
 from wavelens.series.present import plain_rows

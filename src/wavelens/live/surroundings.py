@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from wavelens.cache import file_stamp
+from wavelens.common.files import list_files
 from wavelens.errors import WavelensError
-from wavelens.files import list_files
 from wavelens.pipeline.models import champion_version
 from wavelens.pipeline.raw_data import buoy_files, usable_labels
 from wavelens.project import Project

@@ -12,8 +12,8 @@ import pandas as pd
 import watchfiles
 
 from wavelens.cache import Cache, file_stamp
+from wavelens.common.files import list_files
 from wavelens.errors import BadFileError, Fault, WavelensError
-from wavelens.files import list_files
 from wavelens.live.arrivals import Arrival, Arrivals
 from wavelens.live.picture import PICTURE, PICTURE_TIME, radar_picture
 from wavelens.live.stream import Stream

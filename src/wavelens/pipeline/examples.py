@@ -6,10 +6,10 @@ from dataclasses import fields
 import numpy as np
 import pandas as pd
 
-from wavelens.arrays import Array
 from wavelens.buoy.matching import match_labels
+from wavelens.common.arrays import Array
+from wavelens.common.qartod import FAIL
 from wavelens.errors import Fault, TooLittleDataError
-from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record
 from wavelens.radar.sequence import Grid

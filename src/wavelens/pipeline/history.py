@@ -9,10 +9,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from wavelens import vault
-from wavelens.files import replacing
-from wavelens.locks import locked
-from wavelens.project import GIT_IDENTITY, VERSION_FILE, Project
+from wavelens.common.files import replacing
+from wavelens.common.locks import locked
+from wavelens.project import GIT_IDENTITY, VERSION_FILE, Project, vault
 
 BRANCH = "wavelens-history"
 FILES = (

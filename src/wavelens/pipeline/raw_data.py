@@ -8,10 +8,10 @@ import pandas as pd
 from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.buoy.settings import BuoySettings
 from wavelens.cache import Cache
+from wavelens.common.files import list_files
+from wavelens.common.qartod import FAIL
 from wavelens.errors import Fault
-from wavelens.files import list_files
 from wavelens.project import Project
-from wavelens.qartod import FAIL
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Station
 from wavelens.schemas import LABELS, check_recordings

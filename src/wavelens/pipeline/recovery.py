@@ -8,8 +8,8 @@ import psutil
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from wavelens.files import SCRATCH_PREFIX
-from wavelens.locks import is_locked
+from wavelens.common.files import SCRATCH_PREFIX
+from wavelens.common.locks import is_locked
 from wavelens.pipeline.history import last_saved
 from wavelens.project import Project
 

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from wavelens.layout import TEMPLATE
-from wavelens.locks import locked
+from wavelens.common.locks import locked
 from wavelens.pipeline.recovery import recover
 from wavelens.project import BUSY, GIT_IDENTITY, VERSION_FILE, Project
+from wavelens.project.layout import TEMPLATE
 
 UNVERSIONED = (
     *("/.wavelens/", "/mlartifacts/", "/mlflow.db*", "/optuna.journal*", "/dvc_plots/", "/series/"),

@@ -1,7 +1,8 @@
 """Test a batch of labels against what the radar saw, before it is believed.
 
-There are two witnesses: the champion, and the radar's own signal, which ignores brightness. A
-changed receiver misleads only the first, so labels are suspect only when neither supports them.
+There are two reference estimates: the champion's, and that of the radar's own signal, which ignores
+brightness. A changed receiver misleads only the first, so labels are suspect only when neither
+supports them.
 """
 
 from collections.abc import Sequence
@@ -9,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from wavelens.arrays import Array
 from wavelens.buoy.matching import MatchSettings, match_labels
+from wavelens.common.arrays import Array
 from wavelens.radar.record import Record
 from wavelens.wave_height.features import SIGNAL_POINTS, ZoneView
 
@@ -42,15 +43,15 @@ def own_signal(traits: Array, known_traits: Array, known_hs: Array) -> tuple[Arr
 
 
 def objection(
-    batch: pd.DataFrame, witnesses: pd.DataFrame, scaled: Sequence[str], settings: MatchSettings
+    batch: pd.DataFrame, references: pd.DataFrame, scaled: Sequence[str], settings: MatchSettings
 ) -> str | None:
     """What is wrong with the labels, if anything shows.
 
-    `witnesses` has a column of log heights for each, by the recordings' times. Those named in
+    `references` has a column of log heights for each, by the recordings' times. Those named in
     `scaled` are in metres; the others only rise and fall with the sea.
     """
-    buoy = _log_labels(batch, witnesses.index, settings).dropna()
-    seen = witnesses.loc[buoy.index]
+    buoy = _log_labels(batch, references.index, settings).dropna()
+    seen = references.loc[buoy.index]
     if len(buoy) and scaled:
         excess = min(((buoy - seen[name]).median() for name in scaled), key=abs)
         if abs(excess) > np.log(WIDEST_SCALE if len(buoy) > 2 else WIDEST_SCALE_OF_FEW):
@@ -59,7 +60,7 @@ def objection(
         return None
 
     correlations = seen.corrwith(buoy)
-    best = witnesses["champion" if "champion" in witnesses else "signal"]
+    best = references["champion" if "champion" in references else "signal"]
     if lag_h := best_lag_h(batch, best, settings):
         return f"{describe_lag(lag_h)}: another time zone?"
     changing = max(buoy.std(), seen[list(scaled)].std().min() if scaled else 0) > CHANGING_SEA
@@ -68,11 +69,11 @@ def objection(
     return None
 
 
-def best_lag_h(batch: pd.DataFrame, witness: pd.Series, settings: MatchSettings) -> int:
+def best_lag_h(batch: pd.DataFrame, reference: pd.Series, settings: MatchSettings) -> int:
     """By how many hours the labels' clock is clearly ahead of the radar's; or 0."""
-    given = _log_labels(batch, witness.index, settings)
+    given = _log_labels(batch, reference.index, settings)
     evidence = {
-        hours: _lag_evidence(witness, given, _log_labels(batch, witness.index, settings, hours))
+        hours: _lag_evidence(reference, given, _log_labels(batch, reference.index, settings, hours))
         for hours in LAGS_H
     }
     lag_h = max(evidence, key=evidence.__getitem__)
@@ -94,12 +95,12 @@ def _log_labels(
     return pd.Series(np.log(hs), times)
 
 
-def _lag_evidence(witness: pd.Series, buoy: pd.Series, shifted: pd.Series) -> float:
-    """How much better the shifted labels follow the witness, where both have a value."""
-    table = pd.DataFrame({"witness": witness, "given": buoy, "shifted": shifted}).dropna()
+def _lag_evidence(reference: pd.Series, buoy: pd.Series, shifted: pd.Series) -> float:
+    """How much better the shifted labels follow the reference, where both have a value."""
+    table = pd.DataFrame({"reference": reference, "given": buoy, "shifted": shifted}).dropna()
     if len(table) < FEWEST_FOR_SHAPE or not table.std().all():
         return 0
-    given, moved = table.corr().witness[["given", "shifted"]].clip(0, 0.999)
+    given, moved = table.corr().reference[["given", "shifted"]].clip(0, 0.999)
     gain = np.log((1 - given**2) / (1 - moved**2))
     # Errors linger for hours, so a dense record holds less evidence than its length suggests.
     independent = table.index.floor("2h").nunique()

@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wavelens.cache import fingerprint
-from wavelens.columnar import from_table, to_table
-from wavelens.files import replacing
+from wavelens.common.columnar import from_table, to_table
+from wavelens.common.files import replacing
+from wavelens.common.table_check import checked
 from wavelens.radar.formats.source import Station
 from wavelens.radar.quality import judge
 from wavelens.radar.record import RECORD_VERSION, Header, Record
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
 from wavelens.schemas import POINTS, SEQUENCES
-from wavelens.table_check import checked
 from wavelens.wave_height.records import record_table
 
 KEY = ["digest", "zone", "file"]

@@ -12,10 +12,10 @@ import pandas as pd
 
 from wavelens.buoy.labels import at_middles, read_labels
 from wavelens.buoy.simulator import measure, report_times
+from wavelens.common.files import list_files, write_csv
+from wavelens.common.parallel import parallel_map
+from wavelens.common.qartod import FAIL
 from wavelens.errors import WavelensError
-from wavelens.files import list_files, write_csv
-from wavelens.parallel import parallel_map
-from wavelens.qartod import FAIL
 from wavelens.radar.simulator.climate import SeaState, sea_states
 from wavelens.radar.simulator.faults import REPAIRABLE, RUINOUS
 from wavelens.radar.simulator.recording import Recording

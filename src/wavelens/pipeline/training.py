@@ -10,14 +10,14 @@ import pandas as pd
 
 from wavelens import __version__
 from wavelens.cache import Cache, fingerprint
+from wavelens.common.files import list_files, write_csv
+from wavelens.common.parallel import CLUSTER, usable_cores
 from wavelens.evaluation.figures import draw_learning
 from wavelens.evaluation.promotion import Decision, decide
 from wavelens.evaluation.report import Section, save_sections
 from wavelens.evaluation.settings import PromotionSettings
-from wavelens.files import list_files, write_csv
 from wavelens.models.cost import cost_of
 from wavelens.models.storage import StoredModel
-from wavelens.parallel import CLUSTER, usable_cores
 from wavelens.project import Project
 from wavelens.task import Task
 from wavelens.tracking.registry import Registry

@@ -16,9 +16,9 @@ import torch
 
 from wavelens import __version__
 from wavelens.cache import fingerprint
+from wavelens.common.parallel import in_workers
 from wavelens.errors import TrainingError, WavelensError
 from wavelens.evaluation.figures import draw_error_against_latency
-from wavelens.parallel import in_workers
 from wavelens.pipeline.confirmation import confirm, could_gain
 from wavelens.pipeline.training import examples_digest, latency_ms, train_model, trainings_at_once
 from wavelens.project import Project

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from wavelens.cache import Cache, fingerprint
+from wavelens.common.parallel import parallel_map
+from wavelens.common.progress import track
 from wavelens.errors import BadFileError, Fault
-from wavelens.parallel import parallel_map
-from wavelens.progress import track
 from wavelens.radar.extraction import describe, extract, extract_points
 from wavelens.radar.formats.source import Source, Station, reading
 from wavelens.radar.formats.stream import Frame, cut_recordings, source_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import shell_offset, shell_thickness
 from wavelens.radar.sequence import Grid
 
@@ -43,11 +43,13 @@ def refine_current(
     for _ in range(REFINEMENTS):
         offset = shell_offset(points, grid, depth_m, velocity)
         weights = strength * np.maximum(1 - (offset / (1.5 * thickness)) ** 2, 0) ** 2
-        pulls = weights[:, None] * k
-        inverse = np.linalg.inv(pulls.T @ k + np.eye(2) / UNKNOWN_M_S**2)
-        velocity = velocity + inverse @ (offset @ pulls)
+        weighted_k = weights[:, None] * k
+        inverse = np.linalg.inv(weighted_k.T @ k + np.eye(2) / UNKNOWN_M_S**2)
+        velocity = velocity + inverse @ (offset @ weighted_k)
     # The sandwich estimate, with no offset counted as known better than a third of the thickness.
-    scatter = (pulls.T * (offset**2 + (thickness / 3) ** 2)) @ pulls + np.eye(2) / UNKNOWN_M_S**2
+    scatter = (weighted_k.T * (offset**2 + (thickness / 3) ** 2)) @ weighted_k + np.eye(
+        2
+    ) / UNKNOWN_M_S**2
     return Current(velocity, inverse @ scatter @ inverse)
 
 
@@ -55,5 +57,7 @@ def combine_currents(currents: Sequence[Current]) -> Current:
     """Each zone counts most in the direction that it measures best."""
     weights = [np.linalg.inv(current.covariance) for current in currents]
     covariance = np.linalg.inv(np.sum(weights, axis=0))
-    pulls = [weight @ current.velocity for weight, current in zip(weights, currents, strict=True)]
-    return Current(covariance @ np.sum(pulls, axis=0), covariance)
+    weighted = [
+        weight @ current.velocity for weight, current in zip(weights, currents, strict=True)
+    ]
+    return Current(covariance @ np.sum(weighted, axis=0), covariance)

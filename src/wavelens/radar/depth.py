@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.current import UNKNOWN_M_S, Current
 from wavelens.radar.dispersion import (
     CURRENT_HANDICAP,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.current import Current, refine_current
 from wavelens.radar.depth import DEEPEST_M, Depth, fit_depth_and_current
 from wavelens.radar.dispersion import fit_shell, shell_offset, shell_thickness

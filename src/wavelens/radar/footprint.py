@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import ndimage
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.sequence import ImageSequence, zone_axes
 from wavelens.radar.settings import RadarSettings, Zone
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.extraction import describe, extract_points
 from wavelens.radar.record import Header, PointRecord
 from wavelens.radar.repair import repair
@@ -61,6 +61,6 @@ def batched_points(
         at_once = SAMPLES_AT_ONCE // (grid.frames * grid.ny * grid.nx) or 1
         while batch := list(islice(alike, at_once)):
             frames = torch.from_numpy(np.stack([frames for *_, frames in batch])).to(device)
-            clouds = strongest_points(frames, grid, settings).cpu().numpy()
-            for (_, header, _), cloud in zip(batch, clouds, strict=True):
-                yield PointRecord(**vars(header), points=cloud)
+            point_sets = strongest_points(frames, grid, settings).cpu().numpy()
+            for (_, header, _), points in zip(batch, point_sets, strict=True):
+                yield PointRecord(**vars(header), points=points)

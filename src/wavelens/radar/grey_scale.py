@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 TAIL_SHARE = 0.02  # at either end; it counts as one level, so clipping it changes nothing
 LEVELS = 2**14

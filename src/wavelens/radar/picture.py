@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wavelens.arrays import Array
-from wavelens.files import replacing
+from wavelens.common.arrays import Array
+from wavelens.common.files import replacing
 from wavelens.radar.dispersion import aliased, intrinsic_frequency
 from wavelens.radar.extraction import extract
 from wavelens.radar.formats.source import Source, Station

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import sparse
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.sequence import ImageSequence, zone_axes
 from wavelens.radar.settings import RadarSettings, Zone
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from wavelens.qartod import FAIL, PASS, SUSPECT
+from wavelens.common.qartod import FAIL, PASS, SUSPECT
 from wavelens.radar.dispersion import FITTED_POINTS
 from wavelens.radar.record import Header, Record
 

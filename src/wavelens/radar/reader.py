@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.radar.formats import arrays, netcdf
 from wavelens.radar.formats.source import Source, Station, reading

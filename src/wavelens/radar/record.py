@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.current import Current
 from wavelens.radar.depth import Depth
 from wavelens.radar.grey_scale import GreyScale

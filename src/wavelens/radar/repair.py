@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.sequence import Grid
 
 SAMPLES_ACROSS = 20

@@ -13,7 +13,7 @@ from wavelens.radar.settings import RadarSettings, Zone
 if TYPE_CHECKING:
     import xarray as xr
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 UNNUMBERED = 0  # the zone of a file that names none and lies in none of those in params.yaml
 

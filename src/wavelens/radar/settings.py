@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.limits import require_at_least, require_positive
 
 
 @dataclass(frozen=True, kw_only=True)

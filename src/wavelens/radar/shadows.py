@@ -12,7 +12,7 @@ import numpy as np
 import scipy.fft
 from scipy.special import eval_legendre
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.grey_scale import Equalised
 from wavelens.radar.sequence import Grid
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import aliased, intrinsic_frequency, shell_thickness
 from wavelens.radar.sequence import Grid
 from wavelens.radar.spectrum import Spectrum, wavenumbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.fft
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.sequence import Grid
 
 POINT_COLUMNS = ("kx", "ky", "omega", "power")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wavelens.files import replacing
+from wavelens.common.files import replacing
 from wavelens.radar.record import PointRecord
 from wavelens.radar.spectrum import POINT_COLUMNS
 
@@ -35,8 +35,8 @@ def write_points(records: Iterable[PointRecord], path: Path) -> int:
 
 
 def points_table(records: list[PointRecord]) -> pa.Table:
-    clouds = [record.points for record in records]
-    owner = np.repeat(np.arange(len(records)), [len(cloud) for cloud in clouds])
+    point_sets = [record.points for record in records]
+    owner = np.repeat(np.arange(len(records)), [len(points) for points in point_sets])
 
     def repeated(name: str, kind: pa.DataType) -> pa.Array:
         return pa.array([getattr(record, name) for record in records], kind).take(owner)
@@ -45,7 +45,7 @@ def points_table(records: list[PointRecord]) -> pa.Table:
         {
             "time": repeated("time_ms", pa.timestamp("ms", "UTC")),
             "zone": repeated("zone", pa.int64()),
-            **dict(zip(POINT_COLUMNS, np.concatenate(clouds).T, strict=True)),
+            **dict(zip(POINT_COLUMNS, np.concatenate(point_sets).T, strict=True)),
             "simulated": repeated("simulated", pa.bool_()),
         }
     )

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import GRAVITY_M_S2
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, FREQUENCY_STEP, SHAPE
 

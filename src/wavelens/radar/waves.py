@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import wavenumber
 from wavelens.radar.record import Record
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.measure import block_reduce
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 
 SCALING = "local-contrast-1"  # stored with a model: rename it when this file's result changes
 CLUTTER_UNITS = 5.0  # to one of contrast

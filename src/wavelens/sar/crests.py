@@ -6,7 +6,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 
 MIN_LENGTH_PX = 12
 MAX_GAP_PX = 20  # pieces this close, and in line, are one crest

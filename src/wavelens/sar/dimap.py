@@ -9,7 +9,7 @@ import numpy as np
 from defusedxml.ElementTree import parse
 from rasterio.control import GroundControlPoint
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.errors import BadFileError
 from wavelens.sar.georeference import grid_points
 from wavelens.sar.rasters import FETCH_AGAIN, best_backscatter, open_raster

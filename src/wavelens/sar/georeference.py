@@ -16,7 +16,7 @@ from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 from scipy.interpolate import RBFInterpolator
 
-from wavelens.arrays import Array, Floats
+from wavelens.common.arrays import Array, Floats
 
 WGS84 = CRS.from_epsg(4326)
 ELLIPSOID = Geod(ellps="WGS84")

@@ -6,7 +6,7 @@ import numpy as np
 from roaring_landmask import LandmaskProvider, RoaringMask
 from scipy import ndimage
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 from wavelens.sar.contrast import local_contrast
 from wavelens.sar.georeference import Georeference
 from wavelens.sar.scene import Scene

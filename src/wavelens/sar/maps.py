@@ -10,7 +10,7 @@ from rasterio import Affine, warp
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 
-from wavelens.arrays import Array, Floats
+from wavelens.common.arrays import Array, Floats
 from wavelens.sar.georeference import WGS84, Georeference, MapGrid
 
 EDGE_POINTS = 16

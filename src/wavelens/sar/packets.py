@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.crests import sample, unit
 
 MAX_SPACING_M = 10_000.0

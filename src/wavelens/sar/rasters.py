@@ -15,9 +15,9 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader, DatasetWriter
 
-from wavelens.arrays import Array, Flags
+from wavelens.common.arrays import Array, Flags
+from wavelens.common.files import replacing
 from wavelens.errors import BadFileError
-from wavelens.files import replacing
 
 MAX_FILE_PIXELS = 2_000_000_000  # a Sentinel-1 IW scene has 430 million
 MAX_BLOCK_BYTES = 2**30  # GDAL decodes a whole block to read any pixel of it

@@ -14,9 +14,9 @@ from rasterio.enums import MaskFlags, Resampling
 from rasterio.io import DatasetReader
 from scipy import ndimage
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
+from wavelens.common.files import is_bystander, list_files
 from wavelens.errors import BadFileError
-from wavelens.files import is_bystander, list_files
 from wavelens.sar import sentinel1
 from wavelens.sar.dimap import read_dimap
 from wavelens.sar.georeference import (

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from wavelens.cache import file_stamp
-from wavelens.files import csv_text, replacing
-from wavelens.locks import locked
+from wavelens.common.files import csv_text, replacing
+from wavelens.common.locks import locked
 from wavelens.series.store import CHANGED_FROM, COLUMNS, LATEST_MS, Series
 
 TAIL_BYTES = 2**18

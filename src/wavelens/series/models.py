@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from wavelens.common.qartod import FAIL
+from wavelens.common.table_check import checked
 from wavelens.pipeline.models import champion_version, load_version
 from wavelens.project import Project
-from wavelens.qartod import FAIL
 from wavelens.radar.quality import clock_doubts, judge
 from wavelens.radar.record import Record
 from wavelens.schemas import PREDICTIONS
 from wavelens.series.store import to_ms
 from wavelens.settings import Params
-from wavelens.table_check import checked
 from wavelens.training.devices import torch_threads
 from wavelens.wave_height.builtin import load_builtin
 from wavelens.wave_height.model import HeightModel

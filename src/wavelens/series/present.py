@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wavelens.files import iso_times
+from wavelens.common.files import iso_times
 from wavelens.series.store import COLUMNS, MINUTE_MS, Series
 
 FRESH_MIN = 10.0

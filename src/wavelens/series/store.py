@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from wavelens.common.qartod import FAIL
 from wavelens.errors import BadFileError
 from wavelens.project import Project
-from wavelens.qartod import FAIL
 from wavelens.wave_height.columns import DECIMALS, column_names
 
 FORMAT_VERSION = 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedSeq
 
-from wavelens.layout import edited
+from wavelens.project.layout import edited
 
 
 def write_settings(path: Path, section: str, settings: dict[str, Any]) -> None:

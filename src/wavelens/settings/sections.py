@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from cronsim import CronSim, CronSimError
 
 from wavelens.buoy.matching import MatchSettings
+from wavelens.common.limits import require_at_least, require_positive
 from wavelens.errors import WavelensError
-from wavelens.limits import require_at_least, require_positive
 from wavelens.training.splits import SplitSettings
 
 

@@ -13,8 +13,8 @@ import pandas as pd
 import pyogrio
 import shapely
 
+from wavelens.common.files import replacing
 from wavelens.errors import BadFileError
-from wavelens.files import replacing
 from wavelens.internal_waves.segment import output_file
 from wavelens.survey.ledger import Ledger
 

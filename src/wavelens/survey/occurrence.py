@@ -12,7 +12,7 @@ import numpy as np
 from rasterio import Affine
 from skimage.measure import block_reduce
 
-from wavelens.arrays import Array, Flags
+from wavelens.common.arrays import Array, Flags
 from wavelens.sar.georeference import WGS84, Georeference
 from wavelens.sar.rasters import new_geotiff
 from wavelens.survey.ledger import Ledger

@@ -14,8 +14,8 @@ from jinja2 import Template
 from PIL import Image
 from rasterio.transform import array_bounds
 
-from wavelens.arrays import Floats
-from wavelens.files import replacing
+from wavelens.common.arrays import Floats
+from wavelens.common.files import replacing
 from wavelens.sar.land import is_land
 from wavelens.survey.ledger import Ledger
 from wavelens.survey.occurrence import Occurrence

@@ -13,12 +13,12 @@ import xxhash
 
 from wavelens import __version__
 from wavelens.cache import Cache, fingerprint
+from wavelens.common.files import write_csv
+from wavelens.common.locks import locked
+from wavelens.common.parallel import parallel_map
 from wavelens.errors import BadFileError, Fault, WavelensError
-from wavelens.files import write_csv
 from wavelens.internal_waves.segment import OUTPUTS, output_file
-from wavelens.locks import locked
 from wavelens.models.storage import StoredModel
-from wavelens.parallel import parallel_map
 from wavelens.sar.scene import files_of, scene_name
 from wavelens.survey.jobs import Job, Worker
 from wavelens.survey.layers import update_layers

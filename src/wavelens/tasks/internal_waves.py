@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from wavelens.cache import fingerprint
-from wavelens.files import list_files
+from wavelens.common.files import list_files
 from wavelens.internal_waves.settings import PRESETS, Settings
 from wavelens.task import Answer, Task
 

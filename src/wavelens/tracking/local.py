@@ -2,9 +2,12 @@
 
 import json
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from wavelens.files import replacing
+from wavelens.common.files import replacing
 from wavelens.tracking.servers import TRACKING
 
 DATABASE = "mlflow.db"
@@ -26,6 +29,19 @@ def store_stamp(home: Path) -> str:
     """SQLite's header counts the changes to its file, whoever makes them."""
     with (home / DATABASE).open("rb") as database:
         return database.read(SQLITE_HEADER_BYTES).hex()
+
+
+def remembered(home: Path, name: str, ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """An answer from the store, which is asked again only once the store has changed."""
+    if USERS_URI:
+        return ask()
+    note, stamp = home / EXPORTS / f"{name}.json", store_stamp(home)
+    with suppress(OSError, ValueError, KeyError):
+        return dict(json.loads(note.read_bytes())[stamp])
+    answer = ask()
+    with suppress(OSError), replacing(note) as scratch:  # the project may be read-only
+        scratch.write_text(json.dumps({stamp: answer}))
+    return answer
 
 
 def export_folder(home: Path, name: str, version: int) -> Path:

@@ -13,9 +13,9 @@ from urllib.parse import unquote
 import mlflow
 from mlflow.exceptions import MlflowException
 
+from wavelens.common.locks import locked
 from wavelens.errors import WavelensError
 from wavelens.evaluation.promotion import PROMOTED, Decision
-from wavelens.locks import locked
 from wavelens.models.storage import StoredModel
 from wavelens.task import model_name, tasks
 from wavelens.tracking import local
@@ -91,7 +91,7 @@ class Registry:
                 tags["decision"] = str(judge(aliases["champion"]))
                 self._tag(version, "decision", tags["decision"])
             if tags["decision"].startswith(PROMOTED):
-                self._crown(version, aliases)
+                self._set_champion(version, aliases)
             else:
                 self._move(aliases | {"challenger": version})
             self._tag(version, "settled", "true")
@@ -103,7 +103,7 @@ class Registry:
             if not (version := version or aliases["challenger"]):
                 raise WavelensError(f"{self.name} has no challenger. Name the version to promote.")
             self.load(version)  # a champion must load
-            self._crown(version, aliases)
+            self._set_champion(version, aliases)
             self._tag(version, "by_hand", "promoted")
             return version
 
@@ -138,7 +138,7 @@ class Registry:
             return json.loads(model.tags[MOVING]), True
         return {alias: int(model.aliases.get(alias, 0)) or None for alias in ALIASES}, False
 
-    def _crown(self, version: int, aliases: Aliases) -> None:
+    def _set_champion(self, version: int, aliases: Aliases) -> None:
         if (champion := aliases["champion"]) and champion != version:
             self._tag(version, "replaced", str(champion))
             aliases = aliases | {"previous": champion}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wavelens.common.extras import require_extra
 from wavelens.errors import WavelensError
-from wavelens.extras import require_extra
 
 TRACKING = "MLFLOW_TRACKING_URI"
 ARTIFACTS = "WAVELENS_ARTIFACT_URI"

@@ -12,9 +12,9 @@ from pathlib import Path
 import mlflow
 from mlflow import MlflowClient
 
+from wavelens.common.files import replacing
+from wavelens.common.locks import locked
 from wavelens.errors import WavelensError
-from wavelens.files import replacing
-from wavelens.locks import locked
 from wavelens.tracking import servers
 from wavelens.tracking.local import ARTIFACTS, DATABASE, USERS_URI
 from wavelens.tracking.upgrade import upgrade_file

@@ -24,7 +24,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, Trial, TrialState
 from sqlalchemy import NullPool
 
-from wavelens.locks import locked
+from wavelens.common.locks import locked
 from wavelens.tracking.servers import STUDIES, connecting, server_url
 
 JOURNAL = "optuna.journal"

@@ -11,8 +11,8 @@ from pathlib import Path
 import sqlalchemy
 from mlflow.store.db import utils as schema  # the client can neither tell a schema nor change it
 
+from wavelens.common.files import replacing
 from wavelens.errors import WavelensError
-from wavelens.files import replacing
 
 
 def upgrade_file(database: Path) -> None:

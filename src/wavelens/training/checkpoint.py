@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from wavelens.files import replacing
+from wavelens.common.files import replacing
 
 Scores = list[list[float]]  # the loss and the validation error of each finished epoch
 

@@ -12,8 +12,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
+from wavelens.common.progress import track
 from wavelens.errors import TrainingError
-from wavelens.progress import track
 from wavelens.training.checkpoint import restore_checkpoint, save_checkpoint
 from wavelens.training.devices import mixed_precision
 from wavelens.training.profile import profile_step

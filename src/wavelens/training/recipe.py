@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.limits import require_at_least, require_positive
 
 
 @dataclass(frozen=True, kw_only=True)

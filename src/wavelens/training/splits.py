@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.arrays import Array
+from wavelens.common.limits import require_at_least, require_positive
 
 # Multiples of the golden ratio fill 0..1 more evenly than chance, so even a short record gets
 # its share of each side, and they never fall in step with a daily or weekly schedule.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from wavelens.common.locks import is_locked
 from wavelens.errors import WavelensError
-from wavelens.locks import is_locked
 from wavelens.project import Project
 from wavelens.series import receiver
 from wavelens.series.present import now_ms, usual_interval_min

@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from wavelens.buoy.labels import at_middles, read_labels
+from wavelens.common.files import list_files
+from wavelens.common.qartod import FAIL
 from wavelens.errors import Fault
-from wavelens.files import list_files
 from wavelens.pipeline.raw_data import ACCEPTED, DELIVERIES, buoy_files
-from wavelens.qartod import FAIL
 from wavelens.unattended.inbox import MIXED, Delivery, same_content
 from wavelens.unattended.radar_site import RadarSite
-from wavelens.unattended.witnesses import objection_to
+from wavelens.unattended.reference_estimates import objection_to
 
 ACCEPT = "Deliver a corrected file, or run `wavelens accept` if this one is right"
 

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from wavelens.cache import fingerprint
+from wavelens.common.files import replacing
 from wavelens.errors import WavelensError
-from wavelens.files import replacing
 from wavelens.project import Project
 from wavelens.unattended.state import State
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from wavelens.cache import file_stamp
+from wavelens.common.files import list_files, replacing
 from wavelens.errors import DiskFullError, Fault
-from wavelens.files import list_files, replacing
 from wavelens.project import Project
 from wavelens.settings.sections import RetrainSettings
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from wavelens.common.files import is_utf8
 from wavelens.errors import Fault, WavelensError
-from wavelens.files import is_utf8
 from wavelens.pipeline.history import snapshot
 from wavelens.project import Project
 from wavelens.settings import Params

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from wavelens.cache import fingerprint
+from wavelens.common.locks import locked
 from wavelens.errors import WavelensError
-from wavelens.locks import locked
 from wavelens.project import Project
 from wavelens.series.store import Series
 from wavelens.settings import Params

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from wavelens.files import list_files
+from wavelens.common.files import list_files
+from wavelens.common.progress import track
 from wavelens.pipeline.sequences import sources_of
-from wavelens.progress import track
 from wavelens.radar.record import RECORD_VERSION
 from wavelens.series.export import export
 from wavelens.series.inbox_files import InboxFiles

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wavelens.buoy.matching import match_labels
+from wavelens.common.files import list_files
 from wavelens.errors import Fault
-from wavelens.files import list_files
 from wavelens.radar.archive import Archive
 from wavelens.radar.reader import format_of
 from wavelens.schemas import check_recordings

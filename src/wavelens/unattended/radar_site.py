@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from wavelens.cache import Cache
-from wavelens.files import list_files
+from wavelens.common.files import list_files
 from wavelens.pipeline.raw_data import buoy_files, index_recordings, usable_labels
 from wavelens.pipeline.sequences import indexed_records
 from wavelens.project import Project

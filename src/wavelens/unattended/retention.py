@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wavelens import vault
 from wavelens.buoy.matching import match_labels
-from wavelens.files import list_files
+from wavelens.common.files import list_files
 from wavelens.pipeline.history import raw_hashes, snapshot
 from wavelens.pipeline.raw_data import usable_labels
 from wavelens.pipeline.sequences import sources_of
+from wavelens.project import vault
 from wavelens.radar.archive import Archive
 from wavelens.series.disk import KEPT_SHARE
 from wavelens.series.export import export

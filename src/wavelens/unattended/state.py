@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from wavelens.cache import Cache, fingerprint
+from wavelens.common.files import list_files, replacing
 from wavelens.errors import BadFileError
-from wavelens.files import list_files, replacing
 from wavelens.project import VERSION_FILE, Project
 from wavelens.unattended.inbox import waiting_files
 

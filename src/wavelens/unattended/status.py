@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from wavelens.locks import is_locked
+from wavelens.common.locks import is_locked
 from wavelens.project import Project
 from wavelens.series.disk import days_until_full
 from wavelens.series.present import present
 from wavelens.series.store import Series
 from wavelens.settings import Params
 from wavelens.task import Task, data_folders, model_name, tasks
-from wavelens.tracking.local import has_store
+from wavelens.tracking.local import has_store, remembered
 from wavelens.unattended.alarms import NO_RECORDING, active_alarms
 from wavelens.unattended.health import series_problems
 from wavelens.unattended.inbox import data_files, waiting_files
@@ -134,16 +134,23 @@ def describe_drift(drift: dict[str, Any]) -> str:
 
 
 def _model(project: Project, task: Task) -> dict[str, Any] | None:
-    from wavelens.tracking.registry import ALIASES, Registry  # MLflow is slow to load
-
-    model: dict[str, Any] = dict.fromkeys((*ALIASES, "latest", "decision"))
+    model: dict[str, Any] = dict.fromkeys(
+        ("champion", "challenger", "previous", "latest", "decision")
+    )
     if has_store(project.home):
-        registry = Registry(project.home, task.name)
-        model |= registry.aliases()
-        if latest := registry.latest():
-            model.update(latest=latest, decision=registry.tags(latest).get("decision", "pending"))
-        if champion := model["champion"]:
-            tags = registry.tags(champion)
-            model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}
-            model["metrics"] = registry.metrics(champion)
+        model |= remembered(project.home, f"{task.name}_status", lambda: _registered(project, task))
     return model if model["latest"] or task.has_data(project) else None
+
+
+def _registered(project: Project, task: Task) -> dict[str, Any]:
+    from wavelens.tracking.registry import Registry  # MLflow is slow to load
+
+    registry = Registry(project.home, task.name)
+    model: dict[str, Any] = dict(registry.aliases())
+    if latest := registry.latest():
+        model.update(latest=latest, decision=registry.tags(latest).get("decision", "pending"))
+    if champion := model["champion"]:
+        tags = registry.tags(champion)
+        model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}
+        model["metrics"] = registry.metrics(champion)
+    return model

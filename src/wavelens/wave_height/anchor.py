@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.models.storage import part, prefixed
 from wavelens.wave_height.calibration import Calibration
 from wavelens.wave_height.network import HeightNetwork

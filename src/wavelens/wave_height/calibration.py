@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.wave_height.network import EMBEDDING_WIDTH
 
 # A row holds the first guess and the unit of height, a zone's features, and its embedding.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 HS_LIMITS_M = 0.01, 30.0
 ERROR_FLOOR_HS_M = 0.8  # below this, errors stop shrinking with the height

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from wavelens.common.files import write_csv
 from wavelens.evaluation.metrics import BANDS_M, banded_height_errors, height_errors, relative_error
 from wavelens.evaluation.promotion import Measure, Scores
 from wavelens.evaluation.report import Section
-from wavelens.files import write_csv
 from wavelens.radar.record import Record
 from wavelens.radar.wave_spectrum import WaveSpectrum
 from wavelens.wave_height import report

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.evaluation.figures import DPI
 from wavelens.radar.dispersion import aliased, intrinsic_frequency, shell_offset, shell_thickness
 from wavelens.radar.picture import draw_shell

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.errors import WavelensError
 from wavelens.models.storage import FORMAT_VERSION, StoredModel, typed_card
 from wavelens.radar.formats.source import Station

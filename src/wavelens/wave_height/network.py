@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.models.spt import SpectralPointTransformer
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.tokens import ABSENT, Tokens

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import torch
 from torch import Tensor, nn
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.training.devices import pick_device
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.tokens import ABSENT, Tokens

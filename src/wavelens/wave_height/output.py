@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wavelens import __version__
-from wavelens.files import replacing, write_csv
-from wavelens.qartod import FAIL, NAMES
+from wavelens.common.files import replacing, write_csv
+from wavelens.common.qartod import FAIL, NAMES
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, SHAPE
 from wavelens.wave_height.columns import COLUMNS, Column
 

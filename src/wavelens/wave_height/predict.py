@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from wavelens.common.files import list_files
+from wavelens.common.qartod import SUSPECT
 from wavelens.errors import Fault
-from wavelens.files import list_files
 from wavelens.models.storage import StoredModel
-from wavelens.qartod import SUSPECT
 from wavelens.radar.formats.source import Station
 from wavelens.radar.quality import Verdict, clock_doubts, judge, unfit_for_height
 from wavelens.radar.record import Record

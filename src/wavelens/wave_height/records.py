@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.errors import Fault
 from wavelens.radar.record import Header, Record
 

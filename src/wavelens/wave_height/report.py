@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from wavelens.common.qartod import NAMES
 from wavelens.evaluation.metrics import BANDS_M, height_errors
 from wavelens.evaluation.report import Section, cells
-from wavelens.qartod import NAMES
 from wavelens.wave_height.columns import COLUMNS, DECIMALS
 
 WINDS_M_S = [0, 5, 8, 12, np.inf]

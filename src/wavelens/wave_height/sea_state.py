@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from wavelens.arrays import Array
-from wavelens.qartod import FAIL, SUSPECT
+from wavelens.common.arrays import Array
+from wavelens.common.qartod import FAIL, SUSPECT
 from wavelens.radar.current import combine_currents
 from wavelens.radar.depth import combine_depths
 from wavelens.radar.quality import Verdict

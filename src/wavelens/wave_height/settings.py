@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from wavelens.limits import require_at_least, require_positive
+from wavelens.common.limits import require_at_least, require_positive
 from wavelens.training.recipe import Recipe
 from wavelens.wave_height.features import POINT_FEATURES, SEQUENCE_FEATURES
 

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import aliased, intrinsic_frequency, shell_offset, shell_thickness
 from wavelens.radar.record import Record
 from wavelens.radar.shell import FREQUENCIES_HZ, SHAPE, direction_index, frequency_place

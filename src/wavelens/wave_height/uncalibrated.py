@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.record import Header, Record
 from wavelens.radar.simulator.limits import CELL_SIZES_M, RANGE_OVER_HEIGHT
 from wavelens.wave_height.builtin import Builtin

@@ -17,7 +17,7 @@ from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_r
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.dates import plausible
-from wavelens.qartod import FAIL, PASS
+from wavelens.common.qartod import FAIL, PASS
 
 _DENSITY_NAMES = {"spectral_wave_density", "sea_surface_wave_variance_spectral_density"}
 # A standard name with one of these overrules a name such as `hs` or `direction`.

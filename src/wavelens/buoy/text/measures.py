@@ -13,7 +13,7 @@ from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.cells import once_per_value, says_missing, to_numbers
 from wavelens.buoy.text.table import Table, flag_names
 from wavelens.buoy.text.time_columns import read_times
-from wavelens.qartod import FAIL, PASS
+from wavelens.common.qartod import FAIL, PASS
 
 _MISSING_CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
 _LONGEST_S = 86_400

@@ -11,7 +11,7 @@ from typing import IO
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.radar.formats.source import MIN_CELLS, Source, Station, check_size
 from wavelens.radar.sequence import ImageSequence, centred_axis

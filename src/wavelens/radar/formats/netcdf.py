@@ -9,9 +9,9 @@ from typing import Any
 import netCDF4
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
+from wavelens.common.files import replacing
 from wavelens.errors import BadFileError
-from wavelens.files import replacing
 from wavelens.radar.formats.source import MAX_SAMPLES, Source, Station, check_size
 from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 

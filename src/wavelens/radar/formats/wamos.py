@@ -9,8 +9,8 @@ from typing import IO
 
 import numpy as np
 
-from wavelens.arrays import Array
-from wavelens.compression import open_unpacked
+from wavelens.common.arrays import Array
+from wavelens.common.compression import open_unpacked
 from wavelens.errors import BadFileError
 from wavelens.radar.formats.source import (
     FETCH_AGAIN,

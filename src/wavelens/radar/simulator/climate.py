@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import GRAVITY_M_S2
 
 TIDE_PERIOD_H = 12.42

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 RUINOUS = ("calm", "rain", "jamming", "ships", "saturation", "frozen", "blank")
 REPAIRABLE = ("interference", "dropped")

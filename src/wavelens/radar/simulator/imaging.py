@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 from scipy import ndimage, sparse
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.polar import PolarGrid, bilinear
 from wavelens.radar.settings import Zone
 from wavelens.radar.simulator.climate import SeaState

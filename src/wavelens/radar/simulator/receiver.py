@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 SPECKLE_QUANTILES = 2**16
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.formats.source import Station
 from wavelens.radar.polar import PolarGrid, resampler
 from wavelens.radar.sequence import ImageSequence, zone_axes

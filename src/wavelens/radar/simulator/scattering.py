@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 NEPERS_PER_DB = np.log(10) / 10
 GUST_SAMPLES = 12

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.fft
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.dispersion import group_speed, intrinsic_frequency
 from wavelens.radar.simulator.climate import SeaState
 

@@ -35,7 +35,7 @@ def read_annotation(path: Path, scene: Scene, name: str) -> Labels:
             shapes = _coco_shapes(document, image["id"], size)
         # It may have been drawn on a quicklook, or on the overlay of `segment`.
         zoom = np.divide(scene.pixels.shape, size)[::-1]
-        if not np.isclose(*zoom, rtol=0.02) and size != scene.file_shape:
+        if not np.isclose(zoom[0], zoom[1], rtol=0.02) and size != scene.file_shape:
             height, width = scene.file_shape
             cause = (
                 f"it was drawn on {size[1]} x {size[0]} pixels, its image has {width} x {height}"

@@ -8,7 +8,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 from scipy import ndimage
 
-from wavelens.arrays import Array, Flags
+from wavelens.common.arrays import Array, Flags
 from wavelens.errors import BadFileError
 from wavelens.sar.georeference import Georeference, MapGrid, read_georeference
 from wavelens.sar.labels.shapes import Labels

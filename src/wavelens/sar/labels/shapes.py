@@ -13,8 +13,8 @@ import numpy as np
 import shapely
 from rasterio.features import rasterize
 
-from wavelens.arrays import Flags
 from wavelens.cache import file_stamp
+from wavelens.common.arrays import Flags
 from wavelens.errors import BadFileError
 
 MAX_FILE_BYTES = 2**29

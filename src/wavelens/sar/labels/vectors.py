@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from pyproj import CRS, Transformer
 
-from wavelens.arrays import Floats
 from wavelens.cache import file_stamp
+from wavelens.common.arrays import Floats
 from wavelens.errors import BadFileError
 from wavelens.sar.labels.shapes import Labels, Shape, draw, read_json, reading
 from wavelens.sar.scene import Scene

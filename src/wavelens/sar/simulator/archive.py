@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from wavelens.arrays import Array, Floats
+from wavelens.common.arrays import Array, Floats
 from wavelens.sar.simulator.canvas import Canvas
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft, ndimage
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 
 PIXEL_SIZE_M = 75.0
 DB_PER_NEPER = 10 / math.log(10)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.simulator.canvas import Canvas, bell
 
 FOLLOWED_PX = 12  # the eye averages along a crest over about this, plus two half-widths, each way

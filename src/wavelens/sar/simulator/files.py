@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from rasterio import Affine
 
-from wavelens.parallel import parallel_map
+from wavelens.common.parallel import parallel_map
 from wavelens.sar.rasters import new_geotiff, write_geotiff
 from wavelens.sar.simulator.canvas import PIXEL_SIZE_M, Canvas
 from wavelens.sar.simulator.scene import simulate_scene

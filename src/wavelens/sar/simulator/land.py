@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.simulator.canvas import Canvas, bell
 
 

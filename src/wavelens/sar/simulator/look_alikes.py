@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.simulator.canvas import DB_PER_NEPER, Canvas, Shares, bell, step
 
 

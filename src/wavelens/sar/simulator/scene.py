@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from wavelens.arrays import Array, Flags, Floats
+from wavelens.common.arrays import Array, Flags, Floats
 from wavelens.sar.simulator.archive import archived
 from wavelens.sar.simulator.canvas import DB_PER_NEPER, Canvas, bell
 from wavelens.sar.simulator.land import terrain

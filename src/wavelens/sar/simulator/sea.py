@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.simulator.canvas import DB_PER_NEPER, Canvas, Shares
 from wavelens.sar.simulator.clutter import Clutter
 from wavelens.sar.simulator.look_alikes import MARKS, low_wind

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavelens.arrays import Floats
+from wavelens.common.arrays import Floats
 from wavelens.sar.simulator.canvas import Canvas, bell, step
 
 BAND_OFFSET = 0.658  # sech^2 tanh peaks this many half-widths from a soliton's centre

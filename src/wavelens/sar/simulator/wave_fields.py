@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wavelens.arrays import Flags, Floats
+from wavelens.common.arrays import Flags, Floats
 from wavelens.sar.simulator.canvas import Canvas
 from wavelens.sar.simulator.clutter import Clutter
 from wavelens.sar.simulator.solitons import Packet, half_width_m, render_packet

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.models.storage import StoredModel, part, prefixed, typed_card
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.records import Zones

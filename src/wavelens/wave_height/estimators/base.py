@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.record import Record
 from wavelens.training.loop import Epoch, Watch
 from wavelens.wave_height.builtin import Builtin

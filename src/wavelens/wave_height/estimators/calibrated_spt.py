@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.models.storage import part, prefixed
 from wavelens.radar.record import Record
 from wavelens.training.loop import Watch, fit

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.wave_height.estimators.base import Regressor
 from wavelens.wave_height.records import Zones
 from wavelens.wave_height.settings import Settings

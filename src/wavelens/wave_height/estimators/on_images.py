@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wavelens.common.extras import require_extra
 from wavelens.errors import WavelensError
-from wavelens.extras import require_extra
 from wavelens.models.image_rivals import SwhFormerOnImage, SwhFormerOnSpectrum, Vgg3d
 from wavelens.radar.record import Record
 from wavelens.training.devices import pick_device

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.models.own import own_network
 from wavelens.models.point_rivals import NaivePointTransformer, SimplePointCloudTransformer
 from wavelens.models.spt import SpectralPointTransformer

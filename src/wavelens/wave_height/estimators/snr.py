@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.waves import signal_to_noise
 from wavelens.wave_height.card import SnrLines
 from wavelens.wave_height.estimators.base import Regressor

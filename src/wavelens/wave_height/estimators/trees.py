@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.wave_height.estimators.base import Regressor
 from wavelens.wave_height.estimators.law import feature_rows
 from wavelens.wave_height.records import Zones

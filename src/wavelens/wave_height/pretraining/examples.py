@@ -8,8 +8,8 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from wavelens.cache import Cache
-from wavelens.parallel import parallel_map
-from wavelens.qartod import FAIL
+from wavelens.common.parallel import parallel_map
+from wavelens.common.qartod import FAIL
 from wavelens.radar.extraction import extract
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from wavelens.arrays import Array
-from wavelens.progress import track
+from wavelens.common.arrays import Array
+from wavelens.common.progress import track
 from wavelens.training.devices import pick_device
 from wavelens.training.loop import Epoch, Watch, fit
 from wavelens.training.muon import Muon

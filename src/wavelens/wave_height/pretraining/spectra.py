@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, FREQUENCY_STEP, SHAPE
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.surface import Surface, variance_shares

@@ -9,10 +9,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
+from wavelens.common.files import replacing
 from wavelens.errors import WavelensError
-from wavelens.files import replacing
 
-TEMPLATE = Path(__file__).parent / "template"
+TEMPLATE = Path(__file__).parents[1] / "template"
 
 # What the stages of layout 1, up to release 0.1.1, lack.
 SHARDS = "data/processed/shards"

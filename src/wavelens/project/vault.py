@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from wavelens.files import replacing
+from wavelens.common.files import replacing
 
 VAULT = "kept"  # within DVC's cache
 

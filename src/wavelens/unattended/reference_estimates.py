@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from wavelens.common.qartod import FAIL
 from wavelens.pipeline import screening
 from wavelens.pipeline.examples import label_and_split
 from wavelens.pipeline.sequences import SEQUENCE
-from wavelens.qartod import FAIL
 from wavelens.radar.quality import judge
 from wavelens.radar.record import Record
 from wavelens.unattended.radar_site import RadarSite
@@ -32,12 +32,12 @@ def objection_to(
     known_hs = np.array([hs[record.digest, record.zone] for record in known])
     traits, known_traits = map(screening.signal_traits, (tested, known))
     signal, calibrated = screening.own_signal(traits, known_traits, known_hs)
-    witnesses = record_table(map(header_row, tested))[["time"]].assign(signal=signal)
+    references = record_table(map(header_row, tested))[["time"]].assign(signal=signal)
     scaled = ["signal"] if calibrated else []
     if site.champion and not any(map(site.champion.refusal, tested)):
-        witnesses["champion"] = np.log(site.champion.estimate(list(recordings_of(tested))).hs)
+        references["champion"] = np.log(site.champion.estimate(list(recordings_of(tested))).hs)
         scaled.append("champion")
-    return screening.objection(batch, witnesses.groupby("time").mean(), scaled, site.params.match)
+    return screening.objection(batch, references.groupby("time").mean(), scaled, site.params.match)
 
 
 def _usable(recordings: pd.DataFrame, site: RadarSite) -> list[Record]:

@@ -23,8 +23,8 @@ from typing import Protocol, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from wavelens.common.progress import track
 from wavelens.errors import WavelensError
-from wavelens.progress import track
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

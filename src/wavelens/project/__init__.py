@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from wavelens import __version__, vault
+from wavelens import __version__
+from wavelens.common.files import list_files, replacing
 from wavelens.errors import Fault, WavelensError
-from wavelens.files import list_files, replacing
+from wavelens.project import vault
 from wavelens.task import data_folders, tasks
 
 # The table in each folder of data/processed. A task's is called "examples" unless it is here.
@@ -156,7 +157,7 @@ class Project:
         stamp = self.root / VERSION_FILE
         release = stamp.read_text(encoding="utf-8").strip() if stamp.exists() else ""
         if release.startswith("0.1."):
-            from wavelens.layout import migrate
+            from wavelens.project.layout import migrate
 
             migrate(self.root)
         if release != __version__:

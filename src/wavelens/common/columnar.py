@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 import numpy as np
 import pyarrow as pa
 
-from wavelens.arrays import Array
+from wavelens.common.arrays import Array
 
 Row = TypeVar("Row")
 
