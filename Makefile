@@ -9,7 +9,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):$(SERVERS)/bin
 
 demo: $(VENV)/.installed
 	@$(BIN)/wavelens init . > /dev/null
-	@test -n "$$(ls data/raw/radar)" || $(BIN)/wavelens simulate radar
+	@test -n "$$(ls data/raw/radar)" || $(BIN)/wavelens simulate radar --seed 5  # with a storm to test on
 	@test -n "$$(ls data/raw/sar/images)" || $(BIN)/wavelens simulate sar
 	$(BIN)/dvc repro
 	@echo

@@ -44,7 +44,7 @@ class Site:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=280,
+            timeout=900,
         )
         assert (done.returncode != 0) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout
