@@ -20,7 +20,7 @@ def pointwise(gain, bias):
 
 def mask_of_format_1(network, coarse_factor, contrast):
     one_pass = partial(version1.TILING.probability, network)
-    return wave_mask(version1.two_passes(one_pass, coarse_factor, contrast))
+    return version1.wave_mask(version1.two_passes(one_pass, coarse_factor, contrast))
 
 
 @pytest.mark.parametrize("shape", [(20, 33), (400, 817)])
@@ -45,11 +45,13 @@ def test_format_1_counts_broad_bands_only_as_a_packet(bands, found):
     assert mask[~on_band].mean() < 0.02
 
 
-def test_unsure_specks_are_dropped_and_unsure_ends_kept():
-    probability = np.zeros((20, 60), np.float32)
-    probability[2:5] = probability[10:13] = 0.8
-    probability[10:13, :30] = 0.99
-    assert np.flatnonzero(wave_mask(probability).all(axis=1)).tolist() == [10, 11, 12]
+def test_a_likely_crest_counts_only_beside_a_sure_one():
+    probability = np.zeros((300, 60), np.float32)
+    probability[[10, 30, 250]] = 0.8
+    probability[50] = 0.6
+    assert not wave_mask(probability).any()
+    probability[10, :30] = 0.99
+    assert np.flatnonzero(wave_mask(probability).all(axis=1)).tolist() == [10, 30]
 
 
 def test_a_few_sure_pixels_do_not_make_a_scene_of_waves():

@@ -36,13 +36,15 @@ class Crop:
         return cls(np.nan_to_num(contrast).astype(np.float16), label)
 
 
-def simulated_crop(rng: np.random.Generator, side: int, packets: int | None = None) -> Crop:
+def simulated_crop(
+    rng: np.random.Generator, side: int, packets: int | None = None, plain: bool = False
+) -> Crop:
     """A new scene. One of coarse pixels is as likely to be enlarged as to be taken as it is."""
     pixel_size_m = Canvas(side, rng).log_uniform(*PIXEL_SIZES_M)
     zoom = max(pixel_size_m / PIXEL_SIZE_M, 1) if rng.random() < 0.5 else 1
     canvas = Canvas(fft.next_fast_len(math.ceil(side / zoom), real=True), rng, pixel_size_m)
     count = int(rng.choice(PACKET_COUNTS)) if packets is None else packets
-    pixels, truth = simulate_scene(canvas, count)
+    pixels, truth = simulate_scene(canvas, count, plain)
 
     def enlarged(layer: Array) -> Floats:
         picture = Image.fromarray(layer.astype(np.float32))

@@ -3,20 +3,31 @@
 import numpy as np
 from scipy import ndimage, special
 
-from wavelens.common.arrays import Flags, Floats
+from wavelens.common.arrays import Array, Flags, Floats
 
-THRESHOLD = 0.4  # IoU gains from any pixel likelier than IoU / (1 + IoU)
-SURE = 0.9  # a marked region is kept only if it holds SURE_PIXELS at least this probable
-SURE_PIXELS = 20
+THRESHOLD = 0.5
+SURE, LIKELY = 0.98, 0.7
+FEWEST_PIXELS = 20  # that a region must hold at either of those
+NEIGHBOURHOOD_PX = 96
 LIKELIEST_PIXELS = 64  # their mean logit is trained to be that of there being any wave
 
 
 def wave_mask(probability: Floats) -> Flags:
-    """Threshold, and drop the specks that the network is nowhere sure of."""
-    regions, count = ndimage.label(probability > THRESHOLD, np.ones((3, 3)))
-    is_kept = np.bincount(regions[probability > SURE], minlength=count + 1) >= SURE_PIXELS
-    mask: Flags = is_kept[regions]
-    return mask
+    """The regions that the network is sure of, and the likely ones near those.
+
+    Waves come in packets, so a sure crest speaks for its fainter neighbours.
+    """
+    regions, _ = ndimage.label(probability > THRESHOLD, np.ones((3, 3)))
+    sure = regions_holding(regions, probability > SURE)
+    near = ndimage.maximum_filter(sure, 2 * NEIGHBOURHOOD_PX + 1)
+    return sure | regions_holding(regions, near & (probability > LIKELY))
+
+
+def regions_holding(regions: Array, pixels: Flags) -> Flags:
+    """The numbered regions in which enough of these pixels lie."""
+    counts = np.bincount(regions[pixels], minlength=regions.max() + 1)
+    kept: Flags = (counts >= FEWEST_PIXELS)[regions]
+    return kept
 
 
 def presence(probability: Floats) -> float:

@@ -50,7 +50,8 @@ class Detector:
             if model.format_version > 1:
                 return cls.of(network, settings["preset"])
             one_pass = partial(version1.TILING.probability, for_inference(network))
-            return cls(partial(version1.two_passes, one_pass, int(settings["coarse_factor"])))
+            both = partial(version1.two_passes, one_pass, int(settings["coarse_factor"]))
+            return cls(both, version1.wave_mask)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise WavelensError(
                 "This is not an internal-waves model that this version of wavelens can run. "

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from wavelens.common.parallel import in_workers, usable_cores
 from wavelens.internal_waves.builtin import FOLDER
@@ -19,10 +19,11 @@ from wavelens.internal_waves.objective import Segmentation
 from wavelens.internal_waves.settings import Settings
 from wavelens.models.storage import StoredModel
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Epoch, Watch
+from wavelens.training.loop import UNWATCHED, Epoch, Watch
 
 VALIDATION_CROPS = 256
-TRAINING, VALIDATION = 0, 1  # streams of random numbers
+TRAINING, VALIDATION, FINISHING = 0, 1, 2  # streams of random numbers
+PLAIN_EVERY = 5  # of the finishing scenes
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ def _scenes(settings: Settings, stream: int, numbers: range) -> Iterator[Crop]:
 
 
 def _scene(settings: Settings, stream: int, number: int) -> Crop:
-    return simulated_crop(np.random.default_rng([settings.seed, stream, number]), settings.crop_px)
+    rng = np.random.default_rng([settings.seed, stream, number])
+    if stream == FINISHING and number % PLAIN_EVERY == 0:
+        return simulated_crop(rng, settings.crop_px, packets=1, plain=True)
+    return simulated_crop(rng, settings.crop_px)
 
 
 def _wave_error(crops: list[Crop], network: nn.Module, _epoch: int) -> float:
@@ -91,9 +95,21 @@ def pretrain(seed: int, budget: Budget, scratch: Path) -> StoredModel:
         print(f"Epoch {epoch.number}: wave IoU {1 - epoch.validation_error:.3f}", flush=True)
 
     checkpoint = scratch / f"smla-{seed}-{'-'.join(map(str, astuple(budget)))}.safetensors"
-    model = stored(objective.fit(Watch(checkpoint, report))[0], settings)
+    network, _ = objective.fit(Watch(checkpoint, report))
+    return finish(network.state_dict(), settings, budget)
+
+
+def finish(weights: dict[str, Tensor], settings: Settings, budget: Budget) -> StoredModel:
+    """One more epoch at a low rate, in which some scenes are plain.
+
+    Without it, the network takes the boldest and cleanest crests for ridges on land.
+    """
+    last = replace(settings, epochs=1, fine_tuning_rate=0.1, warmup_share=0.1)
+    scenes = list(_scenes(last, FINISHING, range(budget.scenes_per_epoch)))
+    network, _ = Segmentation(lambda _: scenes, lambda *_: 0.0, last, weights).fit(UNWATCHED)
+    model = stored(network, settings)
     model.card.update(task="internal_waves", builtin=True, simulated=True)
-    model.card["scenes"] = budget.epochs * budget.scenes_per_epoch
+    model.card["scenes"] = (budget.epochs + 1) * budget.scenes_per_epoch
     halved = {name: w.half() if w.ndim > 1 else w for name, w in model.weights.items()}
     return replace(model, weights=halved)
 

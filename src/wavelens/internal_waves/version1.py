@@ -8,11 +8,12 @@ from scipy import ndimage
 from skimage.measure import block_reduce
 
 from wavelens.common.arrays import Flags, Floats
-from wavelens.internal_waves.decision import THRESHOLD, wave_mask
+from wavelens.internal_waves.decision import regions_holding
 from wavelens.internal_waves.tiles import Tiling
 from wavelens.sar.contrast import enlarge, standardise
 
 TILING = Tiling(side_px=256, step_px=128, both_ways_up=True)
+THRESHOLD, SURE = 0.4, 0.9
 SHORTEST_PX = 150  # a shorter crest can be straight by chance
 PIECES = 8
 STRAIGHT = 1 / 350  # of its length: how far a seam's centre line strays from a straight one
@@ -22,6 +23,11 @@ BROAD_PX = 3
 PACKET_REACH_PX = 25
 LEAST_BANDS = 3
 OUTLINED = 0.6  # a band that the fine pass follows for this share is better outlined there
+
+
+def wave_mask(probability: Floats) -> Flags:
+    regions, _ = ndimage.label(probability > THRESHOLD, np.ones((3, 3)))
+    return regions_holding(regions, probability > SURE)
 
 
 def two_passes(one_pass: Callable[[Floats], Floats], factor: int, contrast: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """One simulated scene: the sea and its waves, as the radar sees them and an archive keeps them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
@@ -14,11 +15,19 @@ from wavelens.sar.simulator.solitons import Packet
 from wavelens.sar.simulator.wave_fields import Truth, draw_packets, render_packets
 
 
-def simulate_scene(canvas: Canvas, packet_count: int) -> tuple[Array, Truth]:
-    """A random scene, which is 0 beyond the swath, and its waves."""
+def simulate_scene(canvas: Canvas, packet_count: int, plain: bool = False) -> tuple[Array, Truth]:
+    """A random scene, which is 0 beyond the swath, and its waves.
+
+    A `plain` one has bold, clean arcs on a sea that is little but speckle.
+    """
     busyness = 0.15 if canvas.chance(0.45) else 0.9
     sea = Sea.draw(canvas, busyness if packet_count else 1.6 * busyness)
     packets = draw_packets(canvas, sea.clutter(canvas), packet_count)
+    if plain:
+        sea = Sea(
+            canvas.uniform(0, 0.4) * sea.texture_db, canvas.zeros(), canvas.zeros(), sea.speckle
+        )
+        packets = [_bold_and_clean(canvas, packet) for packet in packets]
     power, truth = observe(canvas, sea, packets)
     outside = np.zeros(power.shape, bool)
     if canvas.chance(0.15):  # the swath's edge, toward which the noise rises
@@ -46,6 +55,17 @@ def observe(canvas: Canvas, sea: Sea, packets: Sequence[Packet]) -> tuple[Floats
             shore = 4 * inland * (1 - inland) * np.exp(0.5 * canvas.fractal(30, 1.5))
             sea_db += canvas.uniform(1, 6) * shore
     return (np.exp(sea_db / DB_PER_NEPER) + noise_floor) * sea.speckle, truth
+
+
+def _bold_and_clean(canvas: Canvas, packet: Packet) -> Packet:
+    return replace(
+        packet,
+        contrast_db=canvas.uniform(2, 8),
+        half_length=min(packet.half_length, canvas.log_uniform(50, 250)),
+        raggedness=packet.raggedness * canvas.uniform(0, 0.6),
+        crookedness=0,
+        weakening=canvas.uniform(0, 0.4),
+    )
 
 
 def _land(canvas: Canvas, share: float) -> Flags:
