@@ -42,7 +42,7 @@ def listed(folder: Path) -> pd.DataFrame:
 def report(model: StoredModel, pictures: pd.DataFrame) -> None:
     segmenter = Segmenter(model)
     rows = [segmenter.segment(p.path, "", "", p.pixel_m).summary() for p in pictures.itertuples()]
-    found = pictures.join(pd.DataFrame(rows, pictures.index))
+    found = pictures.join(pd.DataFrame(rows, pictures.index).fillna(0))  # a few are all black
     counts = found.groupby("group").wave_share.agg(
         pictures="size",
         any_mark=np.count_nonzero,

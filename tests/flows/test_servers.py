@@ -40,7 +40,9 @@ def test_a_station_runs_on_postgresql_and_s3_and_a_clone_predicts(tmp_path, monk
         clone = Site(tmp_path / "clone")
         clone.run("dvc", "pull")
         clone.wavelens("predict", "data/raw/radar", "--out", "clone.csv")
-        series = pd.read_csv(site / "series/wave_height.csv").drop(columns="model_version")
+        series = pd.read_csv(site / "series/wave_height.csv").drop(
+            columns=["model_version", "hs_mean"]
+        )
         pd.testing.assert_frame_equal(pd.read_csv(clone / "clone.csv"), series, atol=0.002)
         assert series.hs.notna().mean() > 0.8
 

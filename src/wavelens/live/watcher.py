@@ -45,7 +45,8 @@ class Watcher:
         self.stream = Stream(series)
         self.unsaved: pd.DataFrame | None = None  # the latest row, where it could not be stored
         self._started_ms, self._has_news = now_ms(), True
-        self._next_scan_s = self._reviewed_s = self._sent_s = 0.0
+        self._next_scan_s = self._sent_s = 0.0
+        self._reviewed_s = time.monotonic()
         self._sender: Popen[bytes] | None = None
 
     def run(self) -> None:
@@ -186,7 +187,7 @@ class Watcher:
 
     def _review(self) -> None:
         since_s = time.monotonic() - self._reviewed_s
-        behind = self._reviewed_s and self.arrivals.has_backlog() and since_s < LONGEST_CATCH_UP_S
+        behind = self.arrivals.has_backlog() and since_s < LONGEST_CATCH_UP_S
         if not behind and (self._has_news or since_s > REVIEW_S):
             self._reviewed_s, self._has_news = time.monotonic(), False
             # Files that came during a stop are not silence, so the clock waits for a first scan.

@@ -51,6 +51,11 @@ class Registry:
     def tags(self, version: int) -> dict[str, str]:
         return dict(self.client.get_model_version(self.name, str(version)).tags)
 
+    def is_simulated(self, version: int) -> bool:
+        """By its run, since a version that was made in MLflow's own pages has no tags."""
+        run = self.client.get_model_version(self.name, str(version)).run_id
+        return bool(self.client.get_run(run).data.tags.get("simulated") == "True")
+
     def metrics(self, version: int) -> dict[str, float]:
         run = self.client.get_model_version(self.name, str(version)).run_id
         return dict(self.client.get_run(run).data.metrics)

@@ -150,7 +150,7 @@ def _registered(project: Project, task: Task) -> dict[str, Any]:
     if latest := registry.latest():
         model.update(latest=latest, decision=registry.tags(latest).get("decision", "pending"))
     if champion := model["champion"]:
-        tags = registry.tags(champion)
-        model |= {"simulated": tags["simulated"] == "True", "commit": tags.get("commit")}
+        model["simulated"] = registry.is_simulated(champion)
+        model["commit"] = registry.tags(champion).get("commit")
         model["metrics"] = registry.metrics(champion)
     return model
