@@ -156,11 +156,11 @@ tune:
       points, heads, width, blocks: [[32, 2, 32, 1], [256, 4, 64, 1], [512, 8, 128, 2], [1024, 16, 256, 4]]
   internal_waves:  # the same
     cpu:
-      fine_tuning_rate: {low: 0.01, high: 0.3, log: true}
+      fine_tuning_rate: {low: 0.03, high: 2.0, log: true}
       simulated_share: [0.1, 0.3, 0.5]
     gpu:
-      fine_tuning_rate: {low: 0.01, high: 0.3, log: true}
-      epochs: [4, 16, 64]
+      fine_tuning_rate: {low: 0.03, high: 2.0, log: true}
+      epochs: [6, 24, 96]
 
 retrain:
   cron: "0 * * * *"  # when `wavelens schedule` runs, in UTC

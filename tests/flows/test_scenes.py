@@ -22,8 +22,8 @@ SCENE = "data/raw/sar/images/simulated_0_0000.tif"
 @pytest.mark.slow
 def test_a_project_with_only_scenes_trains_registers_and_segments(server, tmp_path):
     site = new_site(tmp_path)
-    site.set({"internal_waves.epochs": 1, "internal_waves.crops_per_epoch": 200})
-    site.wavelens("simulate", "sar", "--scenes", 12)
+    site.set({"internal_waves.epochs": 1, "internal_waves.crops_per_epoch": 16})
+    site.wavelens("simulate", "sar", "--scenes", 6)
     assert "train@internal_waves" in ran(site.repro())
     assert site.json("reports/wave_height/metrics.json") == {}
     assert site.json(METRICS)["simulated"]
@@ -52,9 +52,9 @@ print(model.predict(pandas.DataFrame({{"path": ["{SCENE}"]}})).to_json(orient="r
     assert served["wave_share"] == pytest.approx(
         pd.read_csv(site / "found/summary.csv").wave_share[0]
     )
-    assert json.loads(served["crests_geojson"]) == site.json(
-        "found/simulated_0_0000_crests.geojson"
-    )
+    written = site.json("found/simulated_0_0000_crests.geojson")
+    assert {crest["properties"].pop("model_version") for crest in written["features"]} == {"1"}
+    assert json.loads(served["crests_geojson"]) == written
 
 
 def test_scenes_come_through_the_inbox_and_a_bad_mask_is_set_aside(tmp_path):

@@ -18,7 +18,7 @@ from wavelens.models.storage import StoredModel
 from wavelens.training import loop
 from wavelens.training.loop import Watch
 
-BRIEF = Settings(epochs=1, crops_per_epoch=16, crop_px=64)
+BRIEF = Settings(epochs=1, crops_per_epoch=16, crop_px=64, fine_tuning_rate=0.04)
 
 
 def split_as(scenes, **counts):

@@ -22,6 +22,7 @@ from wavelens.sar.simulator.scene import simulate_scene
 pytestmark = pytest.mark.filterwarnings("error")
 
 WAVES = arcs((160, 160), 90, [-20, 4, 24])  # travelling east
+PRODUCTS = "survey.gpkg", "occurrence.tif"
 MARKUP = "<img src=x onerror=document.title='hacked'>"
 
 
@@ -171,7 +172,7 @@ def test_a_killed_survey_of_200_scenes_resumes_and_finds_the_hot_spot_and_its_se
     if not shutil.which("ogrinfo"):
         pytest.skip("GDAL's programs are not installed")
     first = summary.scene[summary.crests > 0].iloc[0]
-    files = [*tmp_path.glob(f"out/{first}_*"), *tmp_path.glob("out/[os]*[ey].[tg]*")]
+    files = [*tmp_path.glob(f"out/{first}_*"), *(tmp_path / "out" / name for name in PRODUCTS)]
     assert len(files) == 6
     for file in files:
         is_vector = file.suffix in (".gpkg", ".geojson")

@@ -11,7 +11,7 @@ from torch import nn
 from wavelens.common.arrays import Flags, Floats
 from wavelens.errors import WavelensError
 from wavelens.internal_waves import version1
-from wavelens.internal_waves.decision import wave_mask
+from wavelens.internal_waves.decision import SURE, wave_mask
 from wavelens.internal_waves.network import build_network, for_inference
 from wavelens.internal_waves.tiles import Tiling
 from wavelens.models.storage import StoredModel
@@ -34,11 +34,12 @@ class Detector:
     decide: Callable[[Floats], Flags] = wave_mask
 
     @classmethod
-    def of(cls, network: nn.Module, preset: str) -> Self:
+    def of(cls, network: nn.Module, preset: str, sure_level: float = SURE) -> Self:
         """The paper's preset is scored as in the paper: on plain tiles, by the likelier class."""
         if preset == "paper":
             return cls(partial(PAPER_TILING.probability, for_inference(network)), lambda p: p > 0.5)
-        return cls(partial(TILING.probability, for_inference(network)))
+        decide = partial(wave_mask, sure_level=sure_level)
+        return cls(partial(TILING.probability, for_inference(network)), decide)
 
     @classmethod
     def restore(cls, model: StoredModel) -> Self:
@@ -48,7 +49,7 @@ class Detector:
             settings = model.card["settings"]
             network = build_network(settings, model.weights).to(pick_device())
             if model.format_version > 1:
-                return cls.of(network, settings["preset"])
+                return cls.of(network, settings["preset"], model.card.get("sure_level", SURE))
             one_pass = partial(version1.TILING.probability, for_inference(network))
             both = partial(version1.two_passes, one_pass, int(settings["coarse_factor"]))
             return cls(both, version1.wave_mask)

@@ -39,7 +39,7 @@ class Settings(Recipe):
     pretrained_backbone: bool = True  # from the model hub
     shrink: int = 1  # divides the widths of mtu2net
 
-    epochs: int = 4
+    epochs: int = 6
     batch_size: int = 8
     learning_rate: float = 3e-3
     weight_decay: float = 0.02
@@ -69,7 +69,7 @@ class Settings(Recipe):
     test_scenes: tuple[str, ...] = ()  # by name, in place of those that chance picks
     pretrained: bool = True  # false trains the built-in model's network from nothing
     start_from: str | None = None  # a model URI; its architecture and pixel size are kept
-    fine_tuning_rate: float = 0.04  # times learning_rate, for a network that is already trained
+    fine_tuning_rate: float = 1.0  # times learning_rate, for a network that is already trained
 
     def epoch_crops(self, fine_tuning: bool) -> int:
         return self.crops_per_epoch or (FINE_TUNING_CROPS if fine_tuning else NEW_NETWORK_CROPS)

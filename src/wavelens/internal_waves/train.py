@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from wavelens.errors import TooLittleDataError
 from wavelens.internal_waves.builtin import load_builtin
 from wavelens.internal_waves.dataset import SceneStore
+from wavelens.internal_waves.decision import SURE, SURE_WHEN_NEW
 from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.network import build_network, stored
 from wavelens.internal_waves.objective import Segmentation
@@ -23,7 +24,7 @@ from wavelens.training.loop import UNWATCHED, Epoch, Watch
 
 FEWEST_TO_VALIDATE = 3  # acquisitions; with fewer, training cross-validates
 FOLDS = 3
-SHARES = (0.5, 1.0)  # of the way from the first weights to the trained ones
+SHARES = (0.25, 0.5, 1.0)  # of the way from the first weights to the trained ones
 LEAST_GAIN = 0.01  # of wave IoU; false alarms on 0.1% of the sea count as much
 SPARE_FALSE_ALARMS = 1e-4  # of the sea
 
@@ -38,6 +39,10 @@ class Trainer:
     examiner: Examiner
     settings: Settings
     start: Weights | None
+    sure_level: float
+
+    def detector(self, network: nn.Module) -> Detector:
+        return Detector.of(network, self.settings.preset, self.sure_level)
 
     def fit(
         self, without: pd.DataFrame, error: Callable[[nn.Module, int], float], watch: Watch
@@ -50,8 +55,7 @@ class Trainer:
         return {name: weight.cpu() for name, weight in network.state_dict().items()}, history
 
     def counts(self, network: nn.Module, scenes: pd.DataFrame) -> pd.DataFrame:
-        detector = Detector.of(network, self.settings.preset)
-        return self.examiner.counts(detector, scenes, self.settings.pixel_size_m)
+        return self.examiner.counts(self.detector(network), scenes, self.settings.pixel_size_m)
 
     def blend(self, trained: Weights, share: float) -> nn.Module:
         """Between the first weights and the trained ones (Wortsman et al. 2022)."""
@@ -99,7 +103,7 @@ def train(
         )
     examples = store.examples(learnt, settings.pixel_size_m)
     patches = cut_patches(examples, len(learnt), settings.crop_px)
-    trainer = Trainer(patches, examiner, settings, weights)
+    trainer = Trainer(patches, examiner, settings, weights, _sure_level(start, weights))
     if len(validation):
         folds = [trainer.hold_out(validation, watch)]
         trained, history = folds[0].trained, folds[0].history
@@ -114,7 +118,7 @@ def train(
     }
     share = _best_share(trainer, trained, counts) if weights else 1.0
     model = stored(trainer.blend(trained, share).cpu(), settings)
-    model.card["moved_share"] = share
+    model.card.update(moved_share=share, sure_level=trainer.sure_level)
     model.card["learnt_tests"] = learnt.digest[learnt.split == "test"].tolist()
     if counts and validation.empty:
         model.card["out_of_fold"] = (
@@ -138,6 +142,12 @@ def _starting_point(
         theirs = asdict(Settings()) | start.card["settings"]
         settings = replace(settings, **{name: theirs[name] for name in INHERITED})
     return settings, start.weights
+
+
+def _sure_level(start: StoredModel | None, weights: Weights | None) -> float:
+    if weights is None or (start and start.format_version == 1):
+        return SURE_WHEN_NEW
+    return float(start.card.get("sure_level", SURE)) if start else SURE
 
 
 def _shape(settings: dict[str, object]) -> list[object]:
@@ -171,12 +181,12 @@ def _pooled_error(folds: list[Fold], _network: nn.Module, epoch: int) -> float:
 def _best_share(trainer: Trainer, trained: Weights, counts: dict[float, pd.DataFrame]) -> float:
     """The one that clearly gains on held-out scenes, and costs no false alarms here or elsewhere.
 
-    With nothing held out it is half way, unless that costs false alarms.
+    With nothing held out it is the smallest, unless that costs false alarms.
     """
     seas = other_seas()
 
     def false_alarms(share: float) -> np.ndarray:
-        elsewhere = tally(Detector.of(trainer.blend(trained, share), trainer.settings.preset), seas)
+        elsewhere = tally(trainer.detector(trainer.blend(trained, share)), seas)
         here = counts[share].sum() if counts else elsewhere
         return np.array([n["false_alarms"] / max(n["wave_free"], 1) for n in (here, elsewhere)])
 

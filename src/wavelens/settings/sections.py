@@ -94,10 +94,10 @@ class TuneSettings:
     internal_waves: Spaces = field(
         default_factory=lambda: Spaces(
             cpu={
-                "fine_tuning_rate": Range(0.01, 0.3, log=True),
+                "fine_tuning_rate": Range(0.03, 2.0, log=True),
                 "simulated_share": [0.1, 0.3, 0.5],
             },
-            gpu={"fine_tuning_rate": Range(0.01, 0.3, log=True), "epochs": [4, 16, 64]},
+            gpu={"fine_tuning_rate": Range(0.03, 2.0, log=True), "epochs": [6, 24, 96]},
         )
     )
     others: dict[str, Spaces] = field(default_factory=dict)  # of tasks from other packages

@@ -60,12 +60,25 @@ def update_layers(ledger: Ledger, path: Path) -> None:
             for layer in LAYERS:
                 if own := [feature for of, feature in features if of == layer]:
                     _write(path, layer, own, append=True)
+            _spell_out_milliseconds(path)
             ledger.database.executemany(
                 "UPDATE scenes SET in_layers = 1 WHERE name = ?", zip(names)
             )
     except (sqlite3.Error, pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         remedy = "Close it in any GIS, or move it away to have it made again; then run this again"
         raise BadFileError(path, f"it cannot be added to ({error})", remedy) from error
+
+
+def _spell_out_milliseconds(path: Path) -> None:
+    """GDAL leaves out .000 when it appends, and its releases before 3.8 warn of that."""
+    with closing(sqlite3.connect(path)) as package, package:
+        # The spatial index's triggers name these, but call them only if a geometry changes.
+        for name in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):
+            package.create_function(name, 1, lambda _: None)
+        for layer in LAYERS:
+            package.execute(
+                f"UPDATE {layer} SET time = replace(time, 'Z', '.000Z') WHERE time NOT LIKE '%.%'"
+            )
 
 
 def _features(
