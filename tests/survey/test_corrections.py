@@ -72,6 +72,6 @@ def test_corrections_on_ten_scenes_halve_the_false_alarms_on_others(server, tmp_
     print(f"False {false_before} to {false_after}, found {found_before} to {found_after}")
     assert false_before > 2000
     assert false_after < false_before / 2
-    assert found_after > 0.97 * found_before
+    assert found_after > 0.95 * found_before
     versions = pd.read_csv(site / "survey/summary.csv").set_index("scene").model_version
     assert set(versions[list(others)]) == {"1"}

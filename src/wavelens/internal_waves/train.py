@@ -1,6 +1,6 @@
 """Training on a project's scenes. Held-out ones decide how far to move from the first model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -25,7 +25,8 @@ from wavelens.training.loop import UNWATCHED, Epoch, Watch
 FEWEST_TO_VALIDATE = 3  # acquisitions; with fewer, training cross-validates
 FOLDS = 3
 SHARES = (0.25, 0.5, 1.0)  # of the way from the first weights to the trained ones
-LEAST_GAIN = 0.01  # of wave IoU; false alarms on 0.1% of the sea count as much
+LEAST_GAIN = 0.01  # of wave IoU
+FALSE_ALARM_COST = 30  # so that marking 0.1% of a wave-free sea costs 0.03 of IoU
 SPARE_FALSE_ALARMS = 1e-4  # of the sea
 
 INHERITED = (*ARCHITECTURE, "model", "backbone", "shrink", "pixel_size_m")  # with start_from
@@ -179,24 +180,29 @@ def _pooled_error(folds: list[Fold], _network: nn.Module, epoch: int) -> float:
 
 
 def _best_share(trainer: Trainer, trained: Weights, counts: dict[float, pd.DataFrame]) -> float:
-    """The one that clearly gains on held-out scenes, and costs no false alarms here or elsewhere.
+    """The one that clearly gains on held-out scenes, and adds no false alarms to them.
 
-    With nothing held out it is the smallest, unless that costs false alarms.
+    False alarms on other seas count against its gain. With nothing held out it is the smallest,
+    unless that adds any there.
     """
     seas = other_seas()
 
-    def false_alarms(share: float) -> np.ndarray:
-        elsewhere = tally(trainer.detector(trainer.blend(trained, share)), seas)
-        here = counts[share].sum() if counts else elsewhere
-        return np.array([n["false_alarms"] / max(n["wave_free"], 1) for n in (here, elsewhere)])
+    def alarms_elsewhere(share: float) -> float:
+        return _false_share(tally(trainer.detector(trainer.blend(trained, share)), seas))
 
-    def cost(share: float) -> float:
-        held_out = counts[share]
-        alarms = held_out.false_alarms.sum() / max(held_out.wave_free.sum(), 1)
-        return wave_error(held_out) + 10 * float(alarms)
+    if not counts:
+        harmless = alarms_elsewhere(SHARES[0]) <= alarms_elsewhere(0) + SPARE_FALSE_ALARMS
+        return SHARES[0] if harmless else 0.0
 
-    gaining = [SHARES[0]]
-    if counts:
-        gaining = sorted((s for s in SHARES if cost(s) < cost(0) - LEAST_GAIN), key=cost)
-    allowed = false_alarms(0) + SPARE_FALSE_ALARMS
-    return next((share for share in gaining if (false_alarms(share) <= allowed).all()), 0.0)
+    alarms = {share: _false_share(held_out.sum()) for share, held_out in counts.items()}
+    costs = {
+        share: wave_error(held_out) + FALSE_ALARM_COST * (alarms[share] + alarms_elsewhere(share))
+        for share, held_out in counts.items()
+        if alarms[share] <= alarms[0] + SPARE_FALSE_ALARMS
+    }
+    best = min(costs, key=costs.__getitem__)
+    return best if costs[best] < costs[0] - LEAST_GAIN else 0.0
+
+
+def _false_share(counts: Mapping[str, float]) -> float:
+    return counts["false_alarms"] / max(counts["wave_free"], 1)
