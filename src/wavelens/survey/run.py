@@ -35,7 +35,6 @@ SMALL_SCENE_BYTES = 8e6
 class Outcome:
     rows: pd.DataFrame  # of the scenes that were asked for and did not fail
     faults: list[Fault]
-    skipped: int  # which the survey already held
 
 
 def add_to_survey(
@@ -68,7 +67,7 @@ def add_to_survey(
     rows = summary.set_index("scene", drop=False).loc[[job.name for job in jobs]]
     rows = rows[rows.failure.isna()].drop(columns="failure").reset_index(drop=True)
     plain = {"georeferenced": bool, "simulated": bool, "packets": int, "crests": int}
-    return Outcome(rows.astype(plain), faults, len(jobs) - len(new))
+    return Outcome(rows.astype(plain), faults)
 
 
 def own_files(out: Path) -> set[Path]:

@@ -1,14 +1,13 @@
 """A study or a comparison in MLflow: one run, with a nested run for each training."""
 
 import math
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Metric, Param
 
-from wavelens.tracking.store import experiment_id, open_store
+from wavelens.tracking.store import as_metrics, experiment_id, open_store
 
 
 class ParentRun:
@@ -45,9 +44,5 @@ class ParentRun:
 
 
 def _finite(metrics: Mapping[str, float | None]) -> list[Metric]:
-    now_ms = int(time.time() * 1000)
-    return [
-        Metric(name, value, now_ms, 0)
-        for name, value in metrics.items()
-        if value is not None and math.isfinite(value)
-    ]
+    known = {name: value for name, value in metrics.items() if value is not None}
+    return as_metrics({name: value for name, value in known.items() if math.isfinite(value)})

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -12,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Self
 import mlflow
 import pandas as pd
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+from mlflow.entities import Dataset, DatasetInput, InputTag, Param
 
 from wavelens.cache import fingerprint
 from wavelens.models.storage import read_card
 from wavelens.project import Project
 from wavelens.task import Task, model_name
 from wavelens.tracking.packaging import log_model
-from wavelens.tracking.store import experiment_id, open_store
+from wavelens.tracking.store import as_metrics, experiment_id, open_store
 from wavelens.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -73,16 +72,16 @@ class TrainingRun:
 
     def log_epoch(self, epoch: "Epoch") -> None:
         values = {"loss": epoch.loss, "validation_error": epoch.validation_error}
-        self.client.log_batch(self.id, _metrics(values, epoch.number))
+        self.client.log_batch(self.id, as_metrics(values, epoch.number))
 
     def log_cost(self, cost: "Cost") -> None:
-        self.client.log_batch(self.id, _metrics(asdict(cost)))
+        self.client.log_batch(self.id, as_metrics(asdict(cost)))
 
     def complete(self, model: Path, report: Path) -> None:
         """Add the epochs that an earlier run trained, and mark it as the model's run."""
         logged = {metric.step for metric in self.client.get_metric_history(self.id, "loss")}
         epochs = pd.read_csv(report / "training.csv", index_col="epoch").drop(logged)
-        earlier = [_metrics(values, step) for step, values in epochs.to_dict("index").items()]
+        earlier = [as_metrics(values, step) for step, values in epochs.to_dict("index").items()]
         self.client.log_batch(self.id, [metric for epoch in earlier for metric in epoch])
         card = read_card(model)
         for key in ("simulated", "data_hash"):
@@ -96,7 +95,7 @@ class TrainingRun:
         test = json.loads((report / "metrics.json").read_bytes())
         del test["simulated"]
         with mlflow.start_run(self.id):
-            self.client.log_batch(self.id, _metrics(test))
+            self.client.log_batch(self.id, as_metrics(test))
             mlflow.log_artifacts(str(report / "test"), "test")
             mlflow.set_tag("model_uri", log_model(model))
 
@@ -134,8 +133,3 @@ def _dataset(name: str, rows: pd.DataFrame, table: Path) -> Dataset:
 def _identity(model: Path) -> str:
     """Of its data, settings and code; not of the weights' last digits."""
     return fingerprint(read_card(model))
-
-
-def _metrics(values: Mapping[str, float], step: int = 0) -> list[Metric]:
-    now_ms = int(time.time() * 1000)
-    return [Metric(name, value, now_ms, step) for name, value in values.items()]

@@ -5,12 +5,15 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import time
+from collections.abc import Mapping
 from contextlib import closing, nullcontext
 from functools import cache
 from pathlib import Path
 
 import mlflow
 from mlflow import MlflowClient
+from mlflow.entities import Metric
 
 from wavelens.common.files import replacing
 from wavelens.common.locks import locked
@@ -70,6 +73,11 @@ def experiment_id(client: MlflowClient, home: Path, name: str) -> str:
     if not (root or (USERS_URI or "").startswith("http")):  # a server has a place of its own
         root = (home / ARTIFACTS).as_uri()
     return str(client.create_experiment(name, root and f"{root.rstrip('/')}/{name}", KIND))
+
+
+def as_metrics(values: Mapping[str, float], step: int = 0) -> list[Metric]:
+    now_ms = int(time.time() * 1000)
+    return [Metric(name, value, now_ms, step) for name, value in values.items()]
 
 
 @cache
