@@ -53,9 +53,7 @@ IMPORTS = "import torch, mlflow, prefect, pandera.pandas; prefect.flow"
 
 def small_site(folder: Path) -> Path:
     """Both tasks with short trainings, so that their noise does not hide the overhead."""
-    site = new_project(folder)
-    text = (site / "params.yaml").read_text().replace("epochs: null", "epochs: 1")
-    (site / "params.yaml").write_text(text)
+    site = new_project(folder, epochs=1)
     run(site, "wavelens", "simulate", "radar", "--recordings", 80, "--every-hours", 11)
     run(site, "wavelens", "simulate", "sar", "--scenes", 24)
     return site

@@ -1,6 +1,7 @@
 """Site projects, driven as users drive them."""
 
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -24,6 +25,18 @@ def run(folder: Path, program: str, *arguments: object) -> tuple[float, float, s
     return time.perf_counter() - started, peak / 1e9, log.read_text()
 
 
+def seconds_to_start(folder: Path, command: str, ready: str) -> float:
+    """Until a command that runs on has printed `ready`. It is then interrupted."""
+    started, arguments = time.perf_counter(), [BIN / "wavelens", *command.split()]
+    with subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        if not any(ready in line for line in process.stdout):
+            sys.exit(f"`wavelens {command}` did not start.")
+        seconds = time.perf_counter() - started
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    return seconds
+
+
 def _memory(process: psutil.Process) -> int:
     try:
         return process.memory_full_info().pss
@@ -31,8 +44,11 @@ def _memory(process: psutil.Process) -> int:
         return 0
 
 
-def new_project(folder: Path) -> Path:
+def new_project(folder: Path, epochs: int | None = None) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     run(folder, "wavelens", "init", ".")
+    if epochs:
+        params = folder / "params.yaml"
+        params.write_text(params.read_text().replace("epochs: null", f"epochs: {epochs}"))
     return folder

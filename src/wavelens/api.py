@@ -55,6 +55,7 @@ class Workspace:
         self.params = Params.load(self.project.params if self.project else None, settings)
         self._notify = notify
         self._given = {key for key, value in (settings or {}).items() if value is not None}
+        self._restored: tuple[StoredModel, Predictor] | None = None
 
     def labels(self, files: Places) -> "pd.DataFrame":
         """Read buoy files into one checked table. Where they overlap, the later wins.
@@ -241,13 +242,13 @@ class Workspace:
             if params.site.antenna_height_m is None:
                 self._notify(f"There is {NO_ANTENNA_HEIGHT}. Until then hs is left empty.")
             return Predictor.uncalibrated(Builtin.of(stored), params.station, params.extract)
-        given = {
-            name: value
-            for name, value in vars(params.site).items()
-            if f"site.{name}" in self._given
-        }
+        # Building the networks takes as long as a sequence does, so a loaded model keeps its own.
+        if self._restored is None or self._restored[0] is not stored:
+            site = vars(params.site)
+            given = {name: site[name] for name in site if f"site.{name}" in self._given}
+            self._restored = stored, Predictor.restore(stored, **given)
         said = [key.removeprefix("radar.arrays.") for key in self._given]
-        return Predictor.restore(stored, **given).with_geometry(params.radar.arrays, said)
+        return self._restored[1].with_geometry(params.radar.arrays, said)
 
     def _report(self, faults: list[Fault], results: int, what: str) -> None:
         if not results:

@@ -23,13 +23,25 @@ def mask_of_format_1(network, coarse_factor, contrast):
     return version1.wave_mask(version1.two_passes(one_pass, coarse_factor, contrast))
 
 
-@pytest.mark.parametrize("shape", [(20, 33), (400, 817)])
+@pytest.mark.parametrize("shape", [(20, 33), (400, 817), (513, 1400)])
 def test_tiles_add_up_to_the_whole(shape):
     contrast = np.random.default_rng(0).standard_normal(shape, np.float32)
     contrast[:5] = np.nan
     found = Detector(partial(TILING.probability, pointwise(1, 0))).detect(contrast)
     expected = np.nan_to_num(1 / (1 + np.exp(-contrast)))
     np.testing.assert_allclose(found.probability, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("side", "tile", "count"), [(512, 512, 1), (544, 320, 4), (1344, 512, 9)])
+def test_tiles_are_no_larger_than_a_scene_needs(side, tile, count):
+    shapes = []
+
+    def network(tiles):
+        shapes.extend(each.shape[1:] for each in tiles)
+        return tiles
+
+    TILING.probability(network, np.ones((side, side), np.float32))
+    assert shapes == [(tile, tile)] * count * 2  # both ways up
 
 
 @pytest.mark.parametrize(("bands", "found"), [(1, False), (4, True)])

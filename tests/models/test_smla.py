@@ -7,7 +7,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from wavelens.internal_waves.network import build_network, for_inference
 from wavelens.internal_waves.settings import ARCHITECTURE, PRESETS
-from wavelens.models.smla import SMLA, STATE_TOKENS, StateSpaceMixer, linear_attention
+from wavelens.models.smla import SMLA, STATE_TOKENS, StateSpaceMixer, linear_attention, ShuffledTransposed
 
 
 def cost(**switches):
@@ -72,3 +72,9 @@ def test_the_fast_inference_path_gives_the_plain_ones_probabilities():
         network(3 * tiles + 1)
     plain = network.eval()(tiles).detach()
     assert (for_inference(network)(tiles) - plain).abs().mean() < 0.05 * plain.std()
+
+
+def test_shuffled_filters_give_the_shuffled_output():
+    layer, features = ShuffledTransposed(3, 6), torch.randn(2, 3, 4, 4)
+    plain = torch.nn.functional.conv_transpose2d(features, layer.weight, layer.bias, stride=2)
+    torch.testing.assert_close(layer(features), torch.nn.ChannelShuffle(2)(plain))

@@ -1,5 +1,6 @@
 """A network over a scene of any size, in tiles that overlap."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
@@ -12,7 +13,7 @@ from wavelens.common.arrays import Floats
 from wavelens.common.progress import track
 from wavelens.models.smla import STRIDE
 
-TILES_PER_BATCH = 4
+PIXELS_PER_BATCH = 2**19
 Network = Callable[[Tensor], Tensor]  # (batch, 1, height, width) contrasts to logits
 
 
@@ -23,6 +24,7 @@ class Tiling:
     side_px: int
     step_px: int
     both_ways_up: bool  # a false alarm seldom survives turning the tile round
+    fitted: bool = False  # the tiles shrink until they overlap no more than they must
 
     @torch.inference_mode()
     def probability(self, network: Network, contrast: Floats) -> Floats:
@@ -30,14 +32,12 @@ class Tiling:
         height, width = contrast.shape
         image = torch.from_numpy(contrast).nan_to_num(0)
         image = functional.pad(image, (0, -width % STRIDE, 0, -height % STRIDE))
-        windows = product(*map(self._spans, image.shape))
-        occupied = [window for window in windows if image[window].any()]
-        batches = [
-            occupied[i : i + TILES_PER_BATCH] for i in range(0, len(occupied), TILES_PER_BATCH)
-        ]
+        rows, columns = map(self._spans, image.shape)
+        occupied = [window for window in product(rows, columns) if image[window].any()]
+        weight = torch.outer(*map(_gaussian, image[rows[0], columns[0]].shape))
+        at_once = max(PIXELS_PER_BATCH // weight.numel(), 1)
+        batches = [occupied[i : i + at_once] for i in range(0, len(occupied), at_once)]
 
-        down, across = (_gaussian(min(length, self.side_px)) for length in image.shape)
-        weight = torch.outer(down, across)
         total, weights = torch.zeros_like(image), torch.zeros_like(image)
         # A bar for a few tiles would only flicker.
         for batch in track(batches, "Segmenting", len(batches)) if len(batches) > 8 else batches:
@@ -53,9 +53,13 @@ class Tiling:
 
     def _spans(self, length: int) -> list[slice]:
         """The first tile starts at the border and the last one ends at it."""
-        last = max(length - self.side_px, 0)
-        starts = [*range(0, last, self.step_px), last]
-        return [slice(start, start + self.side_px) for start in starts]
+        side, overlap = self.side_px, self.side_px - self.step_px
+        if self.fitted and length > side:
+            count = math.ceil((length - overlap) / self.step_px)
+            side = overlap + STRIDE * math.ceil((length - overlap) / count / STRIDE)
+        last = max(length - side, 0)
+        starts = [*range(0, last, side - overlap), last]
+        return [slice(start, start + side) for start in starts]
 
 
 def _gaussian(length: int) -> Tensor:

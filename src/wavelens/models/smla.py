@@ -167,13 +167,29 @@ def downsample(width: int, expansion: int, dense: bool) -> nn.Module:
     )
 
 
+class ShuffledTransposed(nn.ConvTranspose2d):
+    """A transposed convolution that doubles the resolution, then a shuffle of two groups.
+
+    Shuffling the filters gives the same as shuffling their output, and moves far less memory.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 2, stride=2)
+
+    def forward(self, features: Tensor) -> Tensor:  # type: ignore[override]
+        assert self.bias is not None
+        order = torch.arange(self.out_channels, device=features.device).view(2, -1).T.flatten()
+        return functional.conv_transpose2d(
+            features, self.weight[:, order], self.bias[order], self.stride
+        )
+
+
 class Refinement(nn.Module):
     """Equation 8: one doubling of the resolution. A skip joins after the channel shuffle."""
 
     def __init__(self, inputs: int, outputs: int, skip_width: int) -> None:
         super().__init__()
-        self.transposed = nn.ConvTranspose2d(inputs, outputs, 2, stride=2)
-        self.shuffle = nn.ChannelShuffle(2)
+        self.transposed = ShuffledTransposed(inputs, outputs)
         self.refine = nn.Sequential(
             nn.Conv2d(outputs + skip_width, outputs, 3, padding=1),
             nn.ReLU(inplace=True),
@@ -181,7 +197,7 @@ class Refinement(nn.Module):
         )
 
     def forward(self, features: Tensor, skip: Tensor | None) -> Tensor:
-        features = self.shuffle(self.transposed(features))
+        features = self.transposed(features)
         refined: Tensor = self.refine(features if skip is None else torch.cat([features, skip], 1))
         return refined
 

@@ -87,11 +87,10 @@ class _Points:
     sure: Array  # whether it stands higher than noise ever does
     grid: Grid
 
-    def offsets(self, depths_m: Array, velocities: Array) -> Array:
+    def offsets(self, shells: Array, velocities: Array) -> Array:
         """(depth, point): how far each lies above the shell, or above its aliased mirror image."""
         unshifted = aliased(self.omega - velocities @ self.k.T, self.grid)
-        shell = aliased(intrinsic_frequency(self.magnitude, depths_m[:, None]), self.grid)
-        offsets: Array = unshifted - np.copysign(shell, unshifted)
+        offsets: Array = unshifted - np.copysign(shells, unshifted)
         return offsets
 
     def profile(
@@ -102,13 +101,14 @@ class _Points:
         Points are reweighted by their nearness to the shell, judged less widely at each step.
         """
         outer = (self.k[:, :, None] * self.k[:, None]).reshape(-1, 4)
+        shells = aliased(intrinsic_frequency(self.magnitude, depths_m[:, None]), self.grid)
 
         def precision(weights: Array) -> Array:
             summed: Array = (weights @ outer).reshape(-1, 2, 2) + np.eye(2) / UNKNOWN_M_S**2
             return summed
 
         for widening in widenings:
-            offsets, scatter = self.offsets(depths_m, velocities), widening * self.scatter
+            offsets, scatter = self.offsets(shells, velocities), widening * self.scatter
             near = np.exp(-0.5 * np.minimum((offsets / scatter) ** 2, 50))
             weights = near / (near + STRAY) / scatter**2 / POINTS_PER_WAVE
             steps = np.linalg.inv(precision(weights)) @ (weights * offsets @ self.k)[..., None]

@@ -91,10 +91,10 @@ class Regression:
 def measure_shadows(images: Equalised, modes: WaveModes, seconds: Array, grid: Grid) -> Shadows:
     count = min(max(MOST_SAMPLES // (grid.ny * grid.nx), FEWEST_FRAMES), len(seconds))
     chosen = np.linspace(0, len(seconds) - 1, count).round().astype(int)
-    mean_image, places = images.scores.mean(axis=0), grid.places()
-    ranges = _standardised(np.abs(places).astype(np.float32))
-    look = np.exp(1j * np.angle(places)).astype(np.complex64)
-    changes = images.scores[chosen] - mean_image
+    mean_image, frames = images.scores.mean(axis=0), images.scores[chosen]
+    places = grid.places().astype(np.complex64)
+    ranges, look = _standardised(np.abs(places)), np.sign(places + TINY)
+    changes = frames - mean_image
     scores = _standardised(changes)
     counted = np.pad(images.live[1:-1, 1:-1], 1)  # the border has no slopes
 
@@ -102,16 +102,16 @@ def measure_shadows(images: Equalised, modes: WaveModes, seconds: Array, grid: G
     regression = _regression(signal, ranges, counted)
     brightness, noise = regression.fit(scores)
     slopes, noise_power = _derivatives(scores, look), noise * noise
-    dark = images.scores[chosen] < DARK_SCORE
+    dark = frames < DARK_SCORE
     others = dark, noise_power, noise_power * noise, *map(np.abs, slopes)
     envelope = np.square(signal.real) + np.square(signal.imag)
     overall = [
         mean_image.std(),
-        np.mean(mean_image * ranges),
+        _mean_product(mean_image, ranges),
         changes.std(),
-        np.mean(envelope * envelope),
-        np.mean(envelope * ranges),
-        np.mean(noise_power * noise_power),
+        _mean_product(envelope, envelope),
+        _mean_product(envelope.mean(axis=0), ranges),
+        _mean_product(noise_power, noise_power),
     ]
     return Shadows(
         np.array([brightness, *map(regression.coefficients, others)], np.float32),
@@ -122,10 +122,14 @@ def measure_shadows(images: Equalised, modes: WaveModes, seconds: Array, grid: G
     )
 
 
+def _mean_product(first: Array, second: Array) -> float:
+    return float(np.vdot(first, second).real) / first.size
+
+
 def _standardised(values: Array) -> Array:
     """Of zero mean and unit power."""
     centred: Array = values - values.mean()
-    centred *= np.float32((np.vdot(centred, centred).real / centred.size + TINY) ** -0.5)
+    centred *= np.float32((_mean_product(centred, centred) + TINY) ** -0.5)
     return centred
 
 
@@ -150,8 +154,9 @@ def _wave_signal(modes: WaveModes, seconds: Array, grid: Grid) -> Array:
 
 def _regression(signal: Array, ranges: Array, counted: Array) -> Regression:
     def bin_of(values: Array, count: int) -> Array:
-        squashed = np.tanh(np.float32(1.2) * values)  # which leaves the bins about equally full
-        bins: Array = ((squashed + 1) * np.float32(count / 2 - 1e-3)).astype(np.int16)
+        # A logistic curve, which leaves the bins about equally full.
+        falling = np.exp(np.float32(-2.4) * values.clip(min=-30))
+        bins: Array = (np.float32(count - 2e-3) / (1 + falling)).astype(np.int16)
         return bins
 
     wave, turned, far = map(bin_of, (signal.real, signal.imag, ranges / 2), BINS)
@@ -185,11 +190,9 @@ def _moments(images: Array, slopes: tuple[Array, ...], look: Array) -> Array:
 
 def _shape(values: Array) -> tuple[float, float, float]:
     """The log variance, skewness and log kurtosis of values with a mean of zero."""
-    values = values.ravel()
-    squares = values * values
-    variance = float(squares.mean()) + TINY
-    skewness = float(squares @ values) / len(values) / variance**1.5
-    kurtosis = float(squares @ squares) / len(values) / variance**2
+    squares, variance = values * values, _mean_product(values, values) + TINY
+    skewness = _mean_product(squares, values) / variance**1.5
+    kurtosis = _mean_product(squares, squares) / variance**2
     return np.log(variance), skewness, np.log(kurtosis + TINY)
 
 

@@ -14,7 +14,6 @@ from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.io import DatasetReader
-from scipy.interpolate import RBFInterpolator
 
 from wavelens.common.arrays import Array, Floats
 
@@ -114,6 +113,8 @@ class ControlPoints(Georeference):
 
     def __init__(self, crs: CRS, points: Sequence[GroundControlPoint]) -> None:
         self.crs, self.points = crs, points
+        from scipy.interpolate import RBFInterpolator  # late: it is slow, and most scenes are grids
+
         table = np.array([(point.col, point.row, point.x, point.y) for point in points], float)
         table = table[np.unique(table[:, :2], axis=0, return_index=True)[1]]
         table = np.random.default_rng(0).permutation(table)[:MAX_SPLINE_POINTS]

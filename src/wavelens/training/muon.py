@@ -22,10 +22,14 @@ def orthogonalise(matrix: Tensor) -> Tensor:
         return orthogonalise(matrix.T).T
     a, b, c = NEWTON_SCHULZ
     x: Tensor = matrix / (matrix.norm() + 1e-12)
+    # Each step multiplies x by a polynomial in its Gram matrix. Those are square and far smaller
+    # than a convolution's x, so their product is built up first.
+    gram, identity = x @ x.T, torch.eye(len(x), device=x.device)
+    product = identity
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+        step = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
+        gram, product = step @ gram @ step, step @ product
+    return product @ x
 
 
 class Muon(torch.optim.AdamW):
