@@ -18,7 +18,7 @@ FILE_COMMANDS = (
     "draw data/raw/radar --out first.png",
     "segment data/raw/sar/images --out survey",
 )
-UPKEEP = ("status", "accept", "recompute", "prune --days 1 --dry-run")
+UPKEEP = ("status", "recompute", "prune --days 1 --dry-run")
 RESEARCH = ("compare --models law,snr", "tune --trials 2")
 SERVERS = {"watch --port 0": "page is at", "schedule": "Retraining on", "ui --no-browser": "Ctrl-C"}
 METHODS = (
@@ -47,6 +47,12 @@ for _ in range(2):
 Timing = tuple[str, float | None, float | None]  # a call, and its seconds cold and warm
 
 
+def deliver_labels_in_feet(folder: Path) -> None:
+    """So that `retrain` holds a file, and `accept` has one to take in."""
+    labels = pd.read_csv(next((folder / "data/raw/buoy").glob("*.csv")))
+    labels.assign(hs=labels.hs / 0.3048).to_csv(folder / "data/inbox/buoy/feet.csv", index=False)
+
+
 def timings(folder: Path, size: int) -> Iterator[Timing]:
     def seconds(command: str, program: str = "wavelens") -> float:
         return run(folder, program, *command.split())[0]
@@ -66,8 +72,9 @@ def timings(folder: Path, size: int) -> Iterator[Timing]:
     yield twice("check")
     yield twice("repro", "dvc")
     seconds(f"{radar} {RECORDINGS * size // 10} --inbox")
+    deliver_labels_in_feet(folder)
     yield "retrain", seconds("retrain"), seconds("retrain")
-    seconds("repro --force --single-item train@wave_height", "dvc")
+    yield "accept", seconds("accept"), None
     seconds("repro register@wave_height", "dvc")
     yield "promote", seconds("promote 2"), None
     yield "rollback", seconds("rollback"), None

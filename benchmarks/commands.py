@@ -19,13 +19,13 @@ gc.set_threshold(200_000)  # as the commands do
 from wavelens.cache import Cache
 from wavelens.pipeline import examples
 from wavelens.pipeline.raw_data import read_raw_data
-from wavelens.pipeline.sequences import indexed_records, store_reading
+from wavelens.pipeline.sequences import indexed_records, save_input_settings
 from wavelens.pipeline.shards import Shards, recipe_of
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
 from wavelens.settings import Params
 from wavelens.task import tasks
-from wavelens.training.loop import UNWATCHED
+from wavelens.training.loop import NO_CALLBACKS
 project = Project.require()
 params, cache = Params.load(project.params), Cache(project.cache)
 for name in tasks():
@@ -39,11 +39,11 @@ shards.update(raw.recordings, recipe_of(params.station, params.extract), records
 usable, _ = examples.usable_sequences(shards.sequences())
 labelled = examples.label_and_split(usable, raw.labels, params.labelling)
 labelled.merge(raw.recordings[examples.SOURCE_COLUMNS]).to_parquet(project.table("wave_height"))
-store_reading(project, params.station, params.extract)
+save_input_settings(project, params.station, params.extract)
 scenes, _ = tasks()["internal_waves"].store(project).update(75.0, cache)
 scenes.to_parquet(project.table("internal_waves"))
 for name, task in tasks().items():
-    model, _ = task.train(project, params.of(name), UNWATCHED)
+    model, _ = task.train(project, params.of(name), NO_CALLBACKS)
     model.card["task"] = name
     task.evaluate(model, project, project.report(name) / "test")
     task.score(model, project)

@@ -130,7 +130,7 @@ def default_spt() -> None:
 def whole_job(objective) -> None:
     def fit(settings):
         started = time.perf_counter()
-        _, history = loop.fit(objective.build, objective, settings, DEVICE, loop.UNWATCHED)
+        _, history = loop.fit(objective.build, objective, settings, DEVICE, loop.NO_CALLBACKS)
         return history[-1].loss, time.perf_counter() - started
 
     eager, graphed = (fit(replace(PAPER, epochs=10, cuda_graphs=on))[0] for on in (False, True))

@@ -10,6 +10,7 @@ USERS_ERRORS = WavelensError, OSError, sqlite3.DatabaseError  # these get no tra
 
 
 def explain(error: Exception) -> str:
+    """The message that the command line prints for one of USERS_ERRORS."""
     if isinstance(error, sqlite3.OperationalError):
         return f"Error: a database failed ({error}). Is the disk full, or the project read-only?"
     if isinstance(error, sqlite3.DatabaseError):

@@ -30,6 +30,7 @@ from .runs import close_abandoned_runs, log, show_table, stage, step
 def run_comparison(
     project: Project, params: Params, task: Task, lock: IO[Any], plan: Plan, out: Path
 ) -> pd.DataFrame:
+    """Bring the task's examples up to date, then run the `compare` flow."""
     close_abandoned_runs(project)
     prepare_examples(project, task, lock)
     if plan.also and not plan.also.table(task.name).exists():
@@ -78,6 +79,7 @@ def tabulate(
     parent: ParentRun,
     out: Path,
 ) -> pd.DataFrame:
+    """Write the table and its page from the jobs' results, and log both to MLflow."""
     table, page = table_of(jobs, failures), out.with_suffix(".html")
     if table.error.isna().all():
         raise WavelensError("\n".join(f"{name}: {cause}" for name, cause in failures.items()))

@@ -24,7 +24,7 @@ USUAL_PORTS = {"MLflow": 5000, "Optuna": 8080}
 
 
 def show_dashboards(project: Project, browser: bool) -> None:
-    """Until interrupted."""
+    """Serve the three dashboards until interrupted."""
     require_extra("dashboards", "`wavelens ui`")
     log_path = project.state / "dashboards.log"
     with prefect_server(project.state / "prefect"), log_path.open("w") as log, ExitStack() as stack:

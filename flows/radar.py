@@ -9,8 +9,8 @@ from wavelens.cache import Cache
 from wavelens.common.files import list_files
 from wavelens.common.table_check import checked
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
-from wavelens.pipeline import examples, first_opinion, raw_data
-from wavelens.pipeline.sequences import indexed_records, store_reading
+from wavelens.pipeline import builtin_screening, examples, raw_data
+from wavelens.pipeline.sequences import indexed_records, save_input_settings
 from wavelens.pipeline.shards import Shards, recipe_of
 from wavelens.project import Project
 from wavelens.radar.archive import Archive
@@ -58,7 +58,7 @@ def match(
     labels, doubts = screen_labels(project, usable, station, labelling)
     report_faults(project, "match", doubts + faults)
     labelled = label_and_split(project, usable, labels, labelling)
-    store_reading(project, station, extract)
+    save_input_settings(project, station, extract)
     sides = ", ".join(f"{count} {side}" for side, count in labelled.split.value_counts().items())
     return conclude(
         f"{len(labelled)} labelled sequences ({sides}); "
@@ -90,7 +90,7 @@ def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, labelling: L
 def update_shards(
     project: Project, station: Station, settings: ExtractSettings
 ) -> tuple[int, list[Fault]]:
-    """Returns how many sources had to be read, and their faults."""
+    """Extract the new sequences. Returns how many sources had to be read, and their faults."""
     index = pd.read_parquet(project.table("recordings"))
     archive = Archive(station, Cache(project.cache))
     records = partial(indexed_records, project=project, archive=archive, settings=settings)
@@ -101,6 +101,7 @@ def update_shards(
 
 @step
 def list_sequences(project: Project) -> pd.DataFrame:
+    """Write and return the table of extracted sequences, with their quality."""
     sequences = Shards(project.shards(TASK)).sequences()
     if sequences.empty:
         raise TooLittleDataError("No file in data/raw/radar could be read. Run `wavelens check`.")
@@ -122,9 +123,10 @@ def drop_unusable(project: Project) -> WithFaults:
 def screen_labels(
     project: Project, usable: pd.DataFrame, station: Station, labelling: Labelling
 ) -> WithFaults:
+    """Leave out the buoy files that the built-in model contradicts."""
     labels, records = pd.read_parquet(project.table("labels")), Shards(project.shards(TASK)).records
     height_m = station.site.antenna_height_m
-    kept, faults = first_opinion.screen_labels(usable, labels, records, height_m, labelling)
+    kept, faults = builtin_screening.screen_labels(usable, labels, records, height_m, labelling)
     log(f"The radar contradicts {len(labels) - len(kept)} of the {len(labels)} labels.")
     if kept.empty:
         raise WavelensError(f"The radar contradicts all the labels. {faults[0]}")
@@ -135,6 +137,7 @@ def screen_labels(
 def label_and_split(
     project: Project, usable: pd.DataFrame, labels: pd.DataFrame, labelling: Labelling
 ) -> pd.DataFrame:
+    """Write and return the examples: labelled sequences, each with its side of the split."""
     labelled = examples.label_and_split(usable, labels, labelling)
     labelled = examples.favouring_repaired(labelled, labelling)
     labelled = labelled.assign(modelled=labels.modelled.any())

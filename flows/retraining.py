@@ -37,7 +37,10 @@ GRACE_S = 60  # after the time limit, for a library's call that cannot be interr
 
 @flow(name="retrain", persist_result=False)
 def retrain(project: str = ".", by_hand: bool = False) -> Any:
-    """`project` is its folder. If another run is under way, a tick skips; by hand, we wait."""
+    """Take in what has arrived in the folder `project`, and run the pipeline if that is due.
+
+    If another run is under way, a scheduled call skips its turn and one `by_hand` waits.
+    """
     site = Project(Path(project).absolute())
     try:
         if not site.params.exists():
@@ -90,7 +93,7 @@ download_labels = step(download).with_options(
 
 
 def download_all(project: Project, urls: tuple[str, ...]) -> list[str]:
-    """Returns the failures, which stop nothing."""
+    """Fetch each URL into the inbox. Returns the failures, which stop nothing."""
     state, failures = State.load(project), []
     for url in urls:
         try:
@@ -122,7 +125,7 @@ def take_in(project: Project, params: Params) -> intake.Intake:
 
 @step
 def publish(project: Project, params: Params) -> int:
-    """Returns the number of rows that the champions added."""
+    """Apply each task's champion to what has arrived. Returns the number of new rows."""
     state = State.load(project)
     rows = sum(task.publish(project, params, state) for task in tasks().values())
     state.save(project)
@@ -194,6 +197,7 @@ def _time_limit(minutes: float) -> Iterator[None]:
 
 
 def serve(project: Project, params: Params) -> None:
+    """Run `retrain` on the project's schedule, until interrupted."""
     # Prefect's runner wants /tmp/runner_storage, which belongs to the machine's first user of it.
     (scratch := project.state / "tmp").mkdir(exist_ok=True)
     tempfile.tempdir = str(scratch)

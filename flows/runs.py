@@ -57,7 +57,7 @@ def show_table(key: str, rows: list[dict[str, Any]]) -> None:
 
 
 def show_image(key: str, png: Path) -> None:
-    """Embedded, because no browser can fetch a file of the project."""
+    """Attach a picture to the run. It is embedded: no browser can fetch the project's files."""
     url = f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
     artifacts.create_image_artifact(url, key=key)
 

@@ -35,6 +35,7 @@ def update_shards(project: Project, pixel_size_m: float) -> tuple[pd.DataFrame, 
 
 @step
 def save_examples(project: Project, scenes: pd.DataFrame, data: DataSettings) -> None:
+    """Check the table of labelled scenes against its schema, and write it."""
     data.require_one_origin(scenes.simulated, "data/raw/sar")
     if scenes.empty:
         raise TooLittleDataError(

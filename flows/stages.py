@@ -27,6 +27,7 @@ EMPTY_FILES = {
 
 
 def run_stage(project: Project, name: str, task_name: str | None) -> str:
+    """Run one stage and return its summary. A task with no data leaves empty outputs."""
     task = task_named(task_name) if task_name else _owner(name)
     deps, outputs = _declared(project, name, task)
     for output in outputs:

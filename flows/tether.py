@@ -13,7 +13,7 @@ from typing import Any
 
 
 def tethered(command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """Use it in a `with` block, whose end is the command's end too."""
+    """Start a command that ends with the `with` block around it, or with this process."""
     keeper = [sys.executable, "-P", __file__, *command]
     return subprocess.Popen(keeper, stdin=subprocess.PIPE, start_new_session=True, **options)
 

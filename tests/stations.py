@@ -11,8 +11,8 @@ import httpx
 import pandas as pd
 from sites import wait_until
 
+from wavelens.live.context import StationContext
 from wavelens.live.feeds import Feeds
-from wavelens.live.surroundings import Surroundings
 from wavelens.live.watcher import Watcher
 from wavelens.project import Project
 from wavelens.radar.simulator.climate import SeaState
@@ -52,7 +52,7 @@ class Station:
 
     def watcher(self):
         """In this process, to be driven by `catch_up`."""
-        return Watcher(Surroundings(self.project, {}), Series(self.project))
+        return Watcher(StationContext(self.project, {}), Series(self.project))
 
     @contextmanager
     def watched(self):

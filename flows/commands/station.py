@@ -2,13 +2,13 @@
 
 import signal
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from wavelens.common.locks import locked
+from wavelens.common.times import milliseconds, period_end, period_start
 from wavelens.errors import WavelensError
 from wavelens.project import BUSY, Project
 
@@ -28,21 +28,21 @@ def watch(
     with locked(project.watch_lock, wait=False) as lock:
         if lock is None:
             raise WavelensError("`wavelens watch` is already running for this project.")
+        from wavelens.live.context import StationContext
         from wavelens.live.feeds import Feeds
         from wavelens.live.server import serve
-        from wavelens.live.surroundings import Surroundings
         from wavelens.live.watcher import Watcher
         from wavelens.series.store import Series
         from wavelens.unattended.notices import require_valid
 
-        surroundings = Surroundings(project, {"site.antenna_height_m": antenna_height})
-        require_valid(surroundings.params.alarms.urls)
+        context = StationContext(project, {"site.antenna_height_m": antenna_height})
+        require_valid(context.params.alarms.urls)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with Series(project, surroundings.params.series.running_mean_min) as series:
-            watcher = Watcher(surroundings, series)
+        with Series(project, context.params.series.running_mean_min) as series:
+            watcher = Watcher(context, series)
             address = serve(Feeds(watcher), host, port)
             print(f"Watching data/inbox/radar. The page is at {address}", flush=True)
-            surroundings.look_slowly()
+            context.follow_in_background()
             with suppress(KeyboardInterrupt):  # the way to stop it
                 watcher.run()
 
@@ -53,16 +53,17 @@ def recompute(
     end: Annotated[str | None, Option(help="A bare date includes that day.")] = None,
 ) -> None:
     """Make a period of the series again, with the present champion."""
-    from wavelens.series.store import DAY_MS, EARLIEST_MS, LATEST_MS
+    from wavelens.series.store import EARLIEST_MS, LATEST_MS
     from wavelens.settings import Params
     from wavelens.unattended import publishing
     from wavelens.unattended.radar_site import RadarSite
 
     project = Project.require()
-    first_ms = _time_ms(start) if start else EARLIEST_MS
-    last_ms = (
-        _time_ms(end) + (DAY_MS - 1) * (":" not in end and "T" not in end) if end else LATEST_MS
-    )
+    try:
+        first_ms = milliseconds(period_start(start)) if start else EARLIEST_MS
+        last_ms = milliseconds(period_end(end)) if end else LATEST_MS
+    except ValueError as error:
+        raise WavelensError(f"{error}.") from error
     with locked(project.run_lock, note=BUSY):
         count = publishing.recompute(
             RadarSite(project, Params.load(project.params)), first_ms, last_ms
@@ -89,11 +90,3 @@ def prune(
     for file in pruning.files if dry_run else ():
         print(file.relative_to(project.root))
     print(pruning.describe(done=not dry_run))
-
-
-def _time_ms(text: str) -> int:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError as error:
-        raise WavelensError(f"{text!r} is not a time such as 2024-01-31T06:00Z.") from error
-    return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)

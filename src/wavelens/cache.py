@@ -69,7 +69,7 @@ class Cache:
         self._database.executescript(SCHEMA)
 
     def digest(self, files: Iterable[Path]) -> str:
-        """Of the files' content. A file is read again only after it was written."""
+        """A hash of the files' content. A file is read again only after it was written."""
         return fingerprint(*map(self._file_digest, files))
 
     def __contains__(self, key: str) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from wavelens.models.storage import StoredModel
     from wavelens.project import Project
     from wavelens.settings import Params
-    from wavelens.training.loop import Epoch, Watch
+    from wavelens.training.loop import Callbacks, Epoch
     from wavelens.training.recipe import Recipe
     from wavelens.unattended.inbox import Delivery
     from wavelens.unattended.state import State
@@ -37,7 +37,7 @@ Answer = Callable[[list[Path]], tuple["pd.DataFrame", list[Fault]]]
 
 
 class Task(ABC):
-    """Every command loads every task, so each method imports the libraries that it needs."""
+    """A kind of data and its model. Every command loads every task, so methods import late."""
 
     name: ClassVar[str]  # of its section in params.yaml, and of its folders of outputs
     presets: ClassVar[Mapping[str, Recipe]]
@@ -78,13 +78,13 @@ class Task(ABC):
         return 0
 
     def stale_after_hours(self, params: Params) -> dict[str, float]:
-        """For each of its folders that is expected to be delivered to all the time."""
+        """For each folder that expects deliveries, the hours of silence that make it stale."""
         return {}
 
-    def examine(
+    def comparison_scores(
         self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
     ) -> tuple[dict[str, float], Measure]:
-        """For `compare`: a table's columns and the error, on the test split or the `whole` data."""
+        """The columns and the error for `compare`, on the test split or on the `whole` data."""
         return {}, self.score(model, project).error
 
     def caveats(self, project: Project) -> list[str]:
@@ -93,11 +93,11 @@ class Task(ABC):
 
     @abstractmethod
     def schema(self) -> DataFrameSchema:
-        """Of its examples."""
+        """The pandera schema of the task's examples."""
 
     @abstractmethod
     def train(
-        self, project: Project, settings: Any, watch: Watch
+        self, project: Project, settings: Any, callbacks: Callbacks
     ) -> tuple[StoredModel, list[Epoch]]:
         """The card holds `settings`, `simulated` and `data_hash`."""
 
@@ -113,7 +113,7 @@ class Task(ABC):
 
     @abstractmethod
     def summarise(self, metrics: dict[str, float]) -> str:
-        """In a few lines, and without PyTorch."""
+        """The metrics in a few lines. It must not import PyTorch, because `status` calls it."""
 
     @abstractmethod
     def one_inference(self, model: StoredModel) -> Callable[[], object]:
@@ -131,7 +131,7 @@ def tasks() -> dict[str, Task]:
 
 
 def task_named(name: str) -> Task:
-    """By its name in params.yaml, or in the registry."""
+    """The task with this name, as params.yaml or the registry spells it."""
     if task := tasks().get(name.replace("-", "_")):
         return task
     raise WavelensError(f"The task must be {' or '.join(map(model_name, tasks()))}, not {name}.")

@@ -16,7 +16,7 @@ from wavelens.internal_waves.settings import Settings
 from wavelens.internal_waves.train import train
 from wavelens.models.storage import StoredModel
 from wavelens.training import loop
-from wavelens.training.loop import Watch
+from wavelens.training.loop import Callbacks
 
 BRIEF = Settings(epochs=1, crops_per_epoch=16, crop_px=64, fine_tuning_rate=0.04)
 
@@ -46,8 +46,8 @@ def test_a_resumed_training_ends_where_an_unbroken_one_does(
     monkeypatch.setattr(loop, "CHECKPOINT_INTERVAL_S", 0)
     scenes = split_as(scenes, train=3, validation=3)
     settings = replace(quick, epochs=3, crops_per_epoch=12, simulated_share=0.3)
-    train(scenes, store, settings, None, Watch(tmp_path / "checkpoint", lambda epoch: True))
-    resumed, _ = train(scenes, store, settings, None, Watch(tmp_path / "checkpoint"))
+    train(scenes, store, settings, None, Callbacks(tmp_path / "checkpoint", lambda epoch: True))
+    resumed, _ = train(scenes, store, settings, None, Callbacks(tmp_path / "checkpoint"))
     unbroken, _ = train(scenes, store, settings, None)
     torch.testing.assert_close(resumed.weights, unbroken.weights, atol=0, rtol=0)
 

@@ -7,7 +7,13 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from wavelens.internal_waves.network import build_network, for_inference
 from wavelens.internal_waves.settings import ARCHITECTURE, PRESETS
-from wavelens.models.smla import SMLA, STATE_TOKENS, StateSpaceMixer, linear_attention, ShuffledTransposed
+from wavelens.models.smla import (
+    SMLA,
+    STATE_TOKENS,
+    ShuffledTransposed,
+    StateSpaceMixer,
+    linear_attention,
+)
 
 
 def cost(**switches):

@@ -8,7 +8,7 @@ from seas import SMALL, dataset_of, read_records, record_of, simulated
 
 from wavelens.cache import Cache
 from wavelens.errors import WavelensError
-from wavelens.pipeline.examples import judged, usable_sequences
+from wavelens.pipeline.examples import quality_table, usable_sequences
 from wavelens.pipeline.raw_data import read_raw_data
 from wavelens.pipeline.simulated_site import Campaign, simulate_site
 from wavelens.project import Project
@@ -49,7 +49,7 @@ def test_failed_sequences_and_odd_cells_stay_out_of_training():
     faster = replace(good, grid=replace(good.grid, rotation_time_s=1.5), file="faster")
     rain = replace(record_of(simulated(fault="rain")), file="rain")
     records = [replace(good, file="a"), faster, odd, rain]
-    usable, faults = usable_sequences(judged(records))
+    usable, faults = usable_sequences(quality_table(records))
     assert usable.file.tolist() == ["a", "faster"]
     assert {fault.file for fault in faults} == {"odd", "rain"}
 

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from wavelens.training import devices, loop
-from wavelens.training.loop import Schedule, Watch, fit, learning_rate
+from wavelens.training.loop import Callbacks, Schedule, fit, learning_rate
 from wavelens.training.recipe import Recipe
 
 RECIPE = Recipe(epochs=30, batch_size=8, learning_rate=0.2, weight_decay=0)
@@ -31,8 +31,10 @@ class Line:
         return (network(self.x) - 3 * self.x + 1).abs().max().item()
 
 
-def fitted(recipe=RECIPE, **watch):
-    return fit(lambda: nn.Linear(1, 1), Line(), recipe, devices.pick_device(), Watch(**watch))
+def fitted(recipe=RECIPE, **callbacks):
+    return fit(
+        lambda: nn.Linear(1, 1), Line(), recipe, devices.pick_device(), Callbacks(**callbacks)
+    )
 
 
 Line.x = Line.x.to(devices.pick_device())

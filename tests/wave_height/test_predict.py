@@ -14,7 +14,7 @@ from wavelens.radar.quality import Verdict
 from wavelens.radar.settings import ArrayGeometry, ExtractSettings
 from wavelens.wave_height.output import write_predictions
 from wavelens.wave_height.predict import Predictor
-from wavelens.wave_height.sea_state import Reading, combine_verdicts
+from wavelens.wave_height.sea_state import JudgedZone, combine_verdicts
 from wavelens.wave_height.settings import PRESETS
 
 
@@ -85,7 +85,7 @@ def test_a_model_without_the_builtin_one_refuses_another_grid(recordings):
 )
 def test_a_recording_is_as_good_as_the_zones_that_it_uses(reasons, verdict):
     zones = [
-        Reading(SimpleNamespace(zone=number), Verdict(FAIL if reason else PASS, reason))
+        JudgedZone(SimpleNamespace(zone=number), Verdict(FAIL if reason else PASS, reason))
         for number, reason in enumerate(reasons, start=1)
     ]
     assert combine_verdicts(zones) == verdict

@@ -9,13 +9,13 @@ from sklearn.ensemble import GradientBoostingRegressor
 
 from wavelens.errors import WavelensError
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import UNWATCHED
+from wavelens.training.loop import NO_CALLBACKS
 from wavelens.wave_height.builtin import load_builtin
+from wavelens.wave_height.distillation import distilled
 from wavelens.wave_height.estimators.calibrated_spt import CalibratedSpt, FineTuning
 from wavelens.wave_height.estimators.plain_spt import PlainObjective
 from wavelens.wave_height.estimators.snr import fit_lines, snr_heights, snr_rows
 from wavelens.wave_height.estimators.trees import Trees
-from wavelens.wave_height.growing import regrown
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.records import zone_labels
 from wavelens.wave_height.settings import PRESETS
@@ -86,7 +86,8 @@ def test_nothing_that_judges_a_fold_has_learnt_from_it(recordings):
     corrections = [
         [each.anchor.heights(tokens, tokens.rows).correction for each in fit.by_fold]
         for fit in (
-            CalibratedSpt.fit(each, UNWATCHED) for each in (data, replace(data, labelled=doubled))
+            CalibratedSpt.fit(each, NO_CALLBACKS)
+            for each in (data, replace(data, labelled=doubled))
         )
     ]
     moved = np.abs(np.subtract(*corrections)).max(axis=1)
@@ -156,5 +157,5 @@ def test_a_network_of_another_size_starts_out_doing_what_the_built_in_one_does(r
     learnt, fresh = (Tokens.of([r.zones for r in recordings[n::2]], larger, 50) for n in (0, 1))
     own = Tokens.of([each.zones for each in recordings[1::2]], builtin.settings, 50)
     torch.manual_seed(0)
-    apart = regrown(builtin, larger, learnt).heights(fresh).log_hs - builtin.heights(own).log_hs
+    apart = distilled(builtin, larger, learnt).heights(fresh).log_hs - builtin.heights(own).log_hs
     assert apart.square().mean().sqrt() < 0.04

@@ -13,7 +13,7 @@ MEDS_CODES: Mapping[float, int] = {3: SUSPECT, 4: FAIL, 7: FAIL}  # 7 is off pos
 CHANNEL_COAST_CODES: Mapping[float, int] = {1: FAIL, 7: FAIL, 9: FAIL}
 CHANNEL_COAST_FAILURES: Mapping[str, tuple[int, ...]] = {"tp": (2,), "direction": (2, 3)}
 
-# What follows a variable's name in the name of its flag, spelt as `squash` leaves it.
+# What follows a variable's name in the name of its flag, spelt as `normalise_name` leaves it.
 FLAG_SUFFIXES = ("qc", "qcagg", "qcflag", "flag", "quality", "qualityflag", "qualitycontrol")
 
 

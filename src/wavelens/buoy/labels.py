@@ -8,7 +8,7 @@ import pandas as pd
 
 from wavelens.buoy.quality import FAIL_ABOVE_M, check_labels
 from wavelens.buoy.reader import read_record
-from wavelens.buoy.record import COLUMN_TYPES, ContentError, Record, excerpt
+from wavelens.buoy.record import COLUMN_TYPES, BuoyRecord, ContentError, excerpt
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import station_conflict
 from wavelens.errors import Fault
@@ -28,7 +28,7 @@ def read_labels(
     """
     records = [_read_or_explain(path, settings) for path in paths]
     if settings.station is None and (conflict := station_conflict(r.station for r in records)):
-        records = [Record(_NO_ROWS, loss=conflict) if r.station else r for r in records]
+        records = [BuoyRecord(_NO_ROWS, loss=conflict) if r.station else r for r in records]
     faults = [
         Fault(str(path), trouble.cause, trouble.remedy)
         for path, record in zip(paths, records, strict=True)
@@ -41,13 +41,13 @@ def read_labels(
 
 
 def at_middles(labels: pd.DataFrame) -> pd.DataFrame:
-    """With each time moved to the middle of its sample, which is what a recording is matched to."""
+    """The labels with each time moved to the middle of its sample, for matching recordings."""
     times = labels["time"] + pd.to_timedelta(labels["middle_s"].round(), unit="s")
     moved = labels.assign(time=times, middle_s=0.0).drop_duplicates("time", keep="last")
     return moved.sort_values("time", ignore_index=True)
 
 
-def _read_or_explain(path: Path, settings: BuoySettings) -> Record:
+def _read_or_explain(path: Path, settings: BuoySettings) -> BuoyRecord:
     try:
         record = read_record(path, settings)
         _require_sea_like(record.rows["hs"])
@@ -61,7 +61,7 @@ def _read_or_explain(path: Path, settings: BuoySettings) -> Record:
             f"it cannot be read ({type(error).__name__}: {excerpt(str(error), 100)})",
             "Fetch it again, or export it as CSV with columns time and hs",
         )
-    return Record(_NO_ROWS, loss=trouble)
+    return BuoyRecord(_NO_ROWS, loss=trouble)
 
 
 def _require_sea_like(hs: pd.Series) -> None:
@@ -83,7 +83,7 @@ def _why_no_labels(rows: pd.DataFrame) -> ContentError | None:
     return None
 
 
-def _merge(records: Sequence[Record]) -> pd.DataFrame:
+def _merge(records: Sequence[BuoyRecord]) -> pd.DataFrame:
     # Within a file a good row beats a rejected one; across files a later rejection withdraws it.
     files = [r.rows.sort_values("rejected", ascending=False, kind="stable") for r in records]
     rows = pd.concat([_NO_ROWS, *files]).drop_duplicates("time", keep="last")

@@ -18,9 +18,18 @@ class MatchSettings:
 
 
 def match_labels(times: Array, label_times: Array, hs: Array, settings: MatchSettings) -> Array:
-    """NaN where no label lies within the tolerance. `label_times` is sorted; both are datetime64.
+    """The buoy's wave height at each of the radar's times.
 
     Between two close labels the height is interpolated. Beside a gap it is the nearest label's.
+
+    Args:
+        times: Of the recordings, as datetime64.
+        label_times: Of the labels, as datetime64 and sorted.
+        hs: The labels' heights, in metres.
+        settings: How far from a label a time may lie.
+
+    Returns:
+        Heights in metres, with NaN where no label lies within the tolerance.
     """
     if not len(label_times):
         return np.full(len(times), np.nan)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from wavelens.buoy.record import ContentError, excerpt
 from wavelens.buoy.settings import Chosen, HeightUnit, fixed_zone
 
-# Spelt as `squash` leaves them, best first. Whole names only, so that no swell, wind-sea,
+# Spelt as `normalise_name` leaves them, best first. Whole names only, so that no swell, wind-sea,
 # partition or maximum height is taken for Hs.
 _ALIASES = {
     "hs": """hm0 hmo vhm0 wssh spectralsignificantwaveheight significantwaveheighthm0 waveheighthm0
@@ -100,7 +100,7 @@ _LAST_WORD = re.compile(r"(.{1,100}?)(?:[ _]in)?[ _,/]{1,3}([^ _,]{1,20})")
 _OTHER_HEIGHT = re.compile(r"swell|windsea|windwave|max|partition")
 
 
-def squash(text: str) -> str:
+def normalise_name(text: str) -> str:
     """Letters and digits alone, in lower case: `Wave_Height` and `wave height` are one name."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
@@ -118,13 +118,15 @@ class Heading:
     def factor(self, height_unit: HeightUnit = "m") -> float:
         """What turns the values into metres, seconds, degrees or metres a second."""
         units = _UNITS[str(self.quantity)]
-        notes = [note for note in self.notes if squash(note)]
+        notes = [note for note in self.notes if normalise_name(note)]
         for note in notes:
-            if squash(note) in units:
-                return units[squash(note)]
+            if normalise_name(note) in units:
+                return units[normalise_name(note)]
         if self.quantity != "hs":
             return float("nan") if notes and self.quantity == "wind_speed" else 1
-        unknown = [note for note in notes if squash(note) not in (*_MEANINGS, "significant")]
+        unknown = [
+            note for note in notes if normalise_name(note) not in (*_MEANINGS, "significant")
+        ]
         if unknown and self.rank != CHOSEN_BY_USER:
             raise ContentError(
                 f"the unit {excerpt(unknown[0])} of {excerpt(self.text)} is not known",
@@ -134,29 +136,29 @@ class Heading:
 
 
 @lru_cache(maxsize=4096)
-def understand(text: str, unit: str = "", chosen: Chosen = ()) -> Heading:
+def parse_heading(text: str, unit: str = "", chosen: Chosen = ()) -> Heading:
     """Read a name such as `Hs(Hm0)(m)`, `wave_height_ft` or `time (UTC)`."""
     text = unicodedata.normalize("NFKC", text).strip()
     asides = [*_BRACKETS.findall(text), *(_BRACKETS.findall(unit) or [unit])]
     notes = [note.strip() for aside in asides for note in aside.split(",")]
     name = _BRACKETS.sub(" ", text).strip()
     ending = _LAST_WORD.fullmatch(_CAMEL_HUMP.sub(" ", name))
-    if squash(name) not in _MEANINGS and ending and _is_unit_or_zone(ending[2]):
+    if normalise_name(name) not in _MEANINGS and ending and _is_unit_or_zone(ending[2]):
         name, notes = ending[1], [ending[2], *notes]
-    key = squash(name)
+    key = normalise_name(name)
     quantity, rank = _MEANINGS.get(key, (None, 0))
     # Spelt just so, SwH is NDBC's swell height.
-    if quantity == "hs" and (name == "SwH" or _OTHER_HEIGHT.search(squash("".join(notes)))):
+    if quantity == "hs" and (name == "SwH" or _OTHER_HEIGHT.search(normalise_name("".join(notes)))):
         quantity = None
-    for kind, note_rank in (_MEANINGS.get(squash(note), (None, 0)) for note in notes):
+    for kind, note_rank in (_MEANINGS.get(normalise_name(note), (None, 0)) for note in notes):
         if kind == quantity == "hs":  # as in Hs (Hm0)
             rank = note_rank
     for chosen_name, meaning in chosen:
-        if squash(chosen_name) in (key, squash(text)):
+        if normalise_name(chosen_name) in (key, normalise_name(text)):
             quantity, rank = meaning, CHOSEN_BY_USER
     return Heading(text, key, quantity, rank, tuple(notes))
 
 
 def _is_unit_or_zone(word: str) -> bool:
-    is_unit = any(squash(word) in units for units in _UNITS.values())
+    is_unit = any(normalise_name(word) in units for units in _UNITS.values())
     return is_unit or fixed_zone(word) is not None or word.casefold() == "local"

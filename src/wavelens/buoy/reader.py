@@ -11,7 +11,7 @@ from wavelens.buoy.formats.delimited import read_delimited
 from wavelens.buoy.formats.instruments import instrument_reader, read_instrument
 from wavelens.buoy.formats.spotter import read_spotter
 from wavelens.buoy.formats.workbook import is_workbook, sheets_of
-from wavelens.buoy.record import ContentError, Record, excerpt
+from wavelens.buoy.record import BuoyRecord, ContentError, excerpt
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.cells import lines_of
 
@@ -20,7 +20,8 @@ _HEAD_LINES, _HEAD_BYTES = 200, 100_000
 _NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
-def read_record(path: Path, settings: BuoySettings) -> Record:
+def read_record(path: Path, settings: BuoySettings) -> BuoyRecord:
+    """Tell a buoy file's format by its content, and read it."""
     content = read_content(path)
     if content.startswith(_NETCDF_MAGIC):
         from wavelens.buoy.formats.netcdf import read_netcdf  # xarray is slow to import
@@ -34,7 +35,7 @@ def read_record(path: Path, settings: BuoySettings) -> Record:
     return _read_text(content, path, settings)
 
 
-def _read_workbook(content: bytes, path: Path, settings: BuoySettings) -> Record:
+def _read_workbook(content: bytes, path: Path, settings: BuoySettings) -> BuoyRecord:
     records, troubles = {}, []
     for name, sheet in sheets_of(content).items():
         try:
@@ -49,7 +50,7 @@ def _read_workbook(content: bytes, path: Path, settings: BuoySettings) -> Record
     return records.popitem()[1]
 
 
-def _read_text(content: bytes, path: Path, settings: BuoySettings) -> Record:
+def _read_text(content: bytes, path: Path, settings: BuoySettings) -> BuoyRecord:
     head = list(islice(lines_of(content[:_HEAD_BYTES]), _HEAD_LINES))
     start = "".join(head).lstrip()
     if not start:

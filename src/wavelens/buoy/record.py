@@ -37,7 +37,7 @@ class ContentError(Exception):
 
 
 @dataclass(frozen=True)
-class Record:
+class BuoyRecord:
     """One file's heights in its own order, with the label columns and `rejected` by the provider.
 
     `station` holds every name that the file gives its station; `loss` tells of rows left out.

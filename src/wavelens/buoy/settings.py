@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo
+
+from wavelens.common.times import period_end, period_start
 
 DateOrder = Literal["day-first", "month-first"]
 HeightUnit = Literal["m", "cm", "ft"]
@@ -35,18 +37,6 @@ def _named_zone(name: str) -> tzinfo:
         ) from None
 
 
-def _instant(moment: date | str, time_of_bare_date: time) -> datetime:
-    if isinstance(moment, str):
-        kind = datetime if len(moment) > len("2024-01-31") else date
-        try:
-            moment = kind.fromisoformat(moment)
-        except ValueError:
-            raise ValueError(f"{moment!r} is not a time like 2024-01-31 06:00") from None
-    if not isinstance(moment, datetime):
-        moment = datetime.combine(moment, time_of_bare_date)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Period:
     """A span in which the buoy is not to be trusted. Both ends count; UTC unless they say."""
@@ -61,11 +51,11 @@ class Period:
 
     @property
     def first(self) -> datetime:
-        return _instant(self.start, time.min)
+        return period_start(self.start)
 
     @property
     def last(self) -> datetime:
-        return _instant(self.end, time.max)
+        return period_end(self.end)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ def to_table(rows: Sequence[Any]) -> pa.Table:
 
 
 def from_table(table: pa.Table, kind: type[Row], prefix: str = "") -> list[Row]:
+    """The dataclasses of this `kind` that `to_table` made a table of."""
     columns = {
         name: from_table(table, hint, f"{prefix}{name}.")
         if isinstance(hint, type) and is_dataclass(hint)

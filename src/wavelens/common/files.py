@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 SCRATCH_PREFIX = ".unfinished-"
 # What people and their systems keep beside data.
-BYSTANDERS = ("readme", "license", "licence", "thumbs.db", "desktop.ini", "~$", ".", "__macosx")
+IGNORED_NAMES = ("readme", "license", "licence", "thumbs.db", "desktop.ini", "~$", ".", "__macosx")
 
 
 def list_files(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
@@ -30,8 +30,8 @@ def list_files(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]
     return list(dict.fromkeys(files))
 
 
-def is_bystander(name: str) -> bool:
-    return name.lower().startswith(BYSTANDERS)
+def is_ignored_name(name: str) -> bool:
+    return name.lower().startswith(IGNORED_NAMES)
 
 
 def is_utf8(path: Path) -> bool:
@@ -41,7 +41,7 @@ def is_utf8(path: Path) -> bool:
 
 def _walk(folder: Path) -> Iterator[Path]:
     for entry in os.scandir(folder):
-        if is_bystander(entry.name):
+        if is_ignored_name(entry.name):
             continue
         if entry.is_dir():
             yield from _walk(Path(entry))

@@ -84,6 +84,7 @@ def _results(
 def in_workers(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int, batch: int = 1
 ) -> Iterator[Result]:
+    """Yield `function` of each item in order, computed `batch` items at a time by workers."""
     pending: deque[Callable[[], list[Result]]] = deque()
     with worker_pool(workers, function) as pool:
         ahead = 8 * pool.workers()

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import torch
 
 from wavelens import __version__
 from wavelens.cache import fingerprint
@@ -15,11 +14,10 @@ from wavelens.common.files import replacing
 from wavelens.evaluation.promotion import Measure
 from wavelens.models.cost import cost_of
 from wavelens.models.own import source_of
-from wavelens.pipeline.training import examples_digest, latency_ms, train_model
+from wavelens.pipeline.training import examples_digest, latency_ms, prepare_worker, train_model
 from wavelens.project import Project
-from wavelens.settings import Params
 from wavelens.task import Task, task_named
-from wavelens.training.loop import Watch
+from wavelens.training.loop import Callbacks
 from wavelens.training.recipe import Recipe
 
 RESULT, PICTURE = "result.json", "picture.png"
@@ -57,19 +55,18 @@ class Job:
         return Result(stored["values"], Measure("", parts, stored["root"]), stored["simulated"])
 
     def run(self, threads: int) -> None:
-        torch.set_num_threads(threads)
-        Params.load(self.project.params)  # which tells a worker of the user's own models
+        prepare_worker(self.project, threads)
         task, values, started = task_named(self.task), dict[str, Any](), time.perf_counter()
         self.folder.mkdir(parents=True, exist_ok=True)
         minutes = self.plan.minutes
         checkpoint = None if minutes else self.folder / "checkpoint.safetensors"
-        watch = Watch(checkpoint, quiet=True, minutes=minutes, on_profile=values.update)
-        model, history = train_model(self.project, task, self.settings, watch)
+        callbacks = Callbacks(checkpoint, quiet=True, minutes=minutes, on_profile=values.update)
+        model, history = train_model(self.project, task, self.settings, callbacks)
         values |= {"epochs": len(history), "training_s": time.perf_counter() - started}
 
-        scores, error = task.examine(model, self.project, self.folder / PICTURE)
+        scores, error = task.comparison_scores(model, self.project, self.folder / PICTURE)
         if self.plan.also:
-            elsewhere, _ = task.examine(model, self.plan.also, None, whole=True)
+            elsewhere, _ = task.comparison_scores(model, self.plan.also, None, whole=True)
             scores |= {f"also_{name}": value for name, value in elsewhere.items()}
         cost = asdict(cost_of(task.one_inference(model)))
         cost["parameters"] = cost["parameters"] or sum(w.numel() for w in model.weights.values())
@@ -86,6 +83,7 @@ class Job:
 
 
 def jobs_of(project: Project, task: Task, plan: Plan) -> list[Job]:
+    """A job for each model and seed. Its folder is named by a hash of all that decides it."""
     data = [examples_digest(each, task) for each in (project, plan.also) if each]
     jobs = []
     for name, first in plan.contenders.items():

@@ -49,6 +49,7 @@ def table_of(jobs: Sequence[Job], failures: Mapping[str, str]) -> pd.DataFrame:
 def write_comparison(
     table: pd.DataFrame, jobs: Sequence[Job], task: Task, caveats: Sequence[str], page: Path
 ) -> None:
+    """Write the page: scores, differences, costs, and each model's picture."""
     scored = table.dropna(subset="error").set_index("model")
     scores = scored.loc[:, :"error"].drop(columns="error")
     elsewhere = scores.filter(regex="^also_").rename(columns=lambda name: name[len("also_") :])

@@ -20,7 +20,7 @@ def draw_learning(epochs: pd.DataFrame, error_name: str, path: Path) -> None:
 
 
 def draw_error_against_latency(models: pd.DataFrame, error_name: str, path: Path) -> None:
-    """`models` has `error` and `latency_ms`, and their names as its index."""
+    """Plot models by their `error` and `latency_ms`, labelled with the table's index."""
     figure = Figure(figsize=(9, 4), layout="constrained")
     axes = figure.subplots()
     axes.plot(models.latency_ms, models.error, "o")

@@ -9,7 +9,10 @@ BANDS_M = {"low": (0.0, 2.5), "medium": (2.5, 4.0), "high": (4.0, np.inf)}
 
 
 def height_errors(estimated: Array, measured: Array) -> dict[str, float]:
-    """Those that the data defines. The scatter index is the unbiased RMSE over the mean height."""
+    """RMSE, bias and MAE in metres, scatter index and correlation, where the data defines them.
+
+    The scatter index is the unbiased RMSE over the mean height.
+    """
     errors: dict[str, float] = {"count": len(measured)}
     if len(measured):
         difference = estimated - measured

@@ -23,7 +23,7 @@ class Measure:
     root: bool = False
 
     def value(self, sums: Array | None = None) -> Array:
-        """Of all the examples, or of (..., 2) sums of loss and weight."""
+        """The error over all the examples, or from (..., 2) sums of loss and weight."""
         if sums is None:
             sums = self.parts[["loss", "weight"]].to_numpy().sum(axis=0)
         ratio: Array = sums[..., 0] / np.maximum(sums[..., 1], 1e-12)
@@ -106,6 +106,7 @@ def paired_interval(
 
 
 def decide(challenger: Scores, champion: Scores | None, settings: PromotionSettings) -> Decision:
+    """Whether to promote, and why. The challenger must beat the baselines, then the champion."""
     error, floor = challenger.error, challenger.baseline
     if not floor.parts.weight.any():
         return Decision(

@@ -46,7 +46,7 @@ def write_report(folder: Path, title: str, card: dict[str, Any], decision: str, 
 def write_page(
     page: Path, title: str, sections: list[Section], folder: Path, simulated: bool, **model: Any
 ) -> None:
-    """`folder` holds the sections' figures."""
+    """Write sections as one HTML page, with their figures from `folder` embedded."""
     from jinja2 import Template
 
     def embedded(name: str) -> str:

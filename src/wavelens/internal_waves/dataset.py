@@ -180,7 +180,7 @@ def labelled_name(path: Path, images: Collection[str]) -> str:
 
 
 def read_pair(image: Path, mask: Path | None, pixel_size_m: float) -> tuple[Scene, Labels]:
-    """With no mask, the scene is known to hold no wave."""
+    """Read a scene and its labels. With no mask, the scene is known to hold no wave."""
     scene = read_scene(image, pixel_size_m)
     valid = np.isfinite(scene.pixels)
     if not valid.any() or np.nanmin(scene.pixels) == np.nanmax(scene.pixels):

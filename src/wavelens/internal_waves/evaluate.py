@@ -17,15 +17,13 @@ from wavelens.internal_waves.detector import Detector
 from wavelens.internal_waves.metrics import count_pixels, scores
 from wavelens.internal_waves.pictures import comparison, write_gallery
 from wavelens.internal_waves.splits import side_of
-from wavelens.internal_waves.validation import COUNTS, Examiner
+from wavelens.internal_waves.validation import COUNTS, Validator
 from wavelens.models.storage import StoredModel
 
 ERROR = "1 - wave IoU"
 GALLERY_COLUMNS = 4
-METRICS = {
-    True: "wave_iou",
-    False: "false_alarm_share",
-}  # of a scene with waves, and of one without
+# By whether a scene has waves.
+METRICS = {True: "wave_iou", False: "false_alarm_share"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def _scored(
         yield Scored(counts, bool(has_waves), panel)
 
 
-def examine(
+def comparison_scores(
     model: StoredModel, scenes: pd.DataFrame, store: SceneStore, picture: Path | None
 ) -> tuple[dict[str, float], Measure]:
     """The columns of the paper's tables, and the error. The picture's scenes are fixed."""
@@ -101,11 +99,14 @@ def unlearnt_tests(model: StoredModel, scenes: pd.DataFrame) -> pd.DataFrame:
 
 
 def score(model: StoredModel, scenes: pd.DataFrame, store: SceneStore) -> Scores:
-    """For promotion, beside the built-in model: on test scenes, and on cross-validated ones."""
-    examiner = Examiner.of(scenes, store)
+    """The errors that promotion goes by, of a model and of the built-in one.
+
+    They are measured on the test scenes, and on those that training cross-validated.
+    """
+    validator = Validator.of(scenes, store)
 
     def counts_of(model: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
-        return examiner.counts(Detector.restore(model), rows, model.card["pixel_size_m"])
+        return validator.counts(Detector.restore(model), rows, model.card["pixel_size_m"])
 
     out_of_fold = model.card.get("out_of_fold", {})
     validated = scenes.digest[scenes.digest.isin(out_of_fold)]

@@ -12,6 +12,7 @@ CREST_TOLERANCE_PX = 3
 
 
 def count_areas(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
+    """True and false positives and negatives, in pixels; and a wave-free scene's false alarms."""
     marked, truth = marked & valid, truth & valid
     counts = {
         "tp": (marked & truth).sum(),
@@ -25,7 +26,7 @@ def count_areas(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
 
 
 def count_pixels(marked: Flags, truth: Flags, valid: Flags) -> Counter[str]:
-    """The same, and the pixels of the crests' centre lines."""
+    """The counts of `count_areas`, and those of the pixels on the crests' centre lines."""
     marked, truth = marked & valid, truth & valid
     marked_line, true_line = np.argwhere(skeletonize(marked)), np.argwhere(skeletonize(truth))
     distances = (

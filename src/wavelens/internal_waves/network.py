@@ -69,7 +69,10 @@ def stored(network: nn.Module, settings: Settings) -> StoredModel:
 
 
 def for_inference(network: nn.Module) -> Callable[[Tensor], Tensor]:
-    """With each batch norm folded into the convolution before it, and bfloat16 where native."""
+    """A faster copy of a network, as a function from tiles to logits.
+
+    Each batch norm is folded into the convolution before it, and bfloat16 is used where native.
+    """
     network = copy.deepcopy(network).eval().requires_grad_(False)
     for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
         for place, (first, second) in enumerate(pairwise(list(layers))):

@@ -14,7 +14,7 @@ from wavelens.internal_waves.decision import LIKELIEST_PIXELS
 from wavelens.internal_waves.network import build_network
 from wavelens.internal_waves.settings import Settings
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Epoch, Watch, adamw, fit
+from wavelens.training.loop import Callbacks, Epoch, adamw, fit
 from wavelens.training.muon import Muon
 
 PRESENCE_WEIGHT = 0.15
@@ -63,12 +63,12 @@ class Segmentation:
         self.crops_of, self.error_after = crops_of, error_after
         self.settings, self.start, self.device = settings, start, pick_device()
 
-    def fit(self, watch: Watch) -> tuple[nn.Module, list[Epoch]]:
+    def fit(self, callbacks: Callbacks) -> tuple[nn.Module, list[Epoch]]:
         build = partial(build_network, asdict(self.settings), self.start)
         recipe, optimiser = self.settings, Muon if self.settings.muon else adamw
         if self.start is not None:
             recipe = replace(recipe, learning_rate=recipe.learning_rate * recipe.fine_tuning_rate)
-        return fit(build, self, recipe, self.device, watch, optimiser, self._draw)
+        return fit(build, self, recipe, self.device, callbacks, optimiser, self._draw)
 
     def __len__(self) -> int:
         return self.settings.epoch_crops(fine_tuning=self.start is not None)

@@ -36,7 +36,7 @@ class Patch:
 
 
 def cut_patches(examples: Iterable[Example], count: int, side: int) -> list[Patch]:
-    """Of `count` scenes, keeping no more than fit in memory. None is smaller than `side`."""
+    """Cut `count` scenes into as many patches as fit in memory, none under `side` pixels."""
     allowance = max(MAX_PATCHES // max(count, 1), 1)
     patches = []
     for example in examples:

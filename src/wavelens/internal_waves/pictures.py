@@ -1,5 +1,6 @@
 """Pictures for people: a scene's overlay, and the gallery of an evaluation."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ OVERLAY_PX = 4096
 PANEL_PX = 320
 CAPTION_PX = 22
 SIMULATED_NOTE = "Model trained on simulated scenes"
+NOTE_WIDTH_EM = 17
 
 
 def paint(contrast: Floats, layers: Sequence[tuple[Flags, Colour]], largest_px: int) -> Image.Image:
@@ -37,8 +39,10 @@ def write_overlay(path: Path, contrast: Floats, mask: Flags, *, simulated: bool)
     notes.add_text("simulated", str(simulated).lower())
     if simulated:
         size = max(max(picture.size) // 70, 11)
+        letters = len(SIMULATED_NOTE) * picture.width // (NOTE_WIDTH_EM * size + 8)
+        note = textwrap.fill(SIMULATED_NOTE, max(letters, len("simulated")))
         pen = ImageDraw.Draw(picture)
-        pen.text((4, 4), SIMULATED_NOTE, font_size=size, stroke_width=2, stroke_fill="black")
+        pen.text((4, 4), note, font_size=size, stroke_width=2, stroke_fill="black")
     picture.save(path, pnginfo=notes, compress_level=1)
 
 

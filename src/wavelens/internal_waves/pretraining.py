@@ -19,7 +19,7 @@ from wavelens.internal_waves.objective import Segmentation
 from wavelens.internal_waves.settings import Settings
 from wavelens.models.storage import StoredModel
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import UNWATCHED, Epoch, Watch
+from wavelens.training.loop import NO_CALLBACKS, Callbacks, Epoch
 
 VALIDATION_CROPS = 256
 TRAINING, VALIDATION, FINISHING = 0, 1, 2  # streams of random numbers
@@ -74,7 +74,7 @@ def _wave_error(crops: list[Crop], network: nn.Module, _epoch: int) -> float:
 
 
 def pretrain(seed: int, budget: Budget, scratch: Path) -> StoredModel:
-    """`scratch` keeps a checkpoint, from which a second call carries on."""
+    """Train SMLA on fresh simulated scenes. A second call resumes from `scratch`."""
     settings = Settings(
         seed=seed,
         epochs=budget.epochs,
@@ -95,7 +95,7 @@ def pretrain(seed: int, budget: Budget, scratch: Path) -> StoredModel:
         print(f"Epoch {epoch.number}: wave IoU {1 - epoch.validation_error:.3f}", flush=True)
 
     checkpoint = scratch / f"smla-{seed}-{'-'.join(map(str, astuple(budget)))}.safetensors"
-    network, _ = objective.fit(Watch(checkpoint, report))
+    network, _ = objective.fit(Callbacks(checkpoint, report))
     return finish(network.state_dict(), settings, budget)
 
 
@@ -106,7 +106,7 @@ def finish(weights: dict[str, Tensor], settings: Settings, budget: Budget) -> St
     """
     last = replace(settings, epochs=1, fine_tuning_rate=0.1, warmup_share=0.1)
     scenes = list(_scenes(last, FINISHING, range(budget.scenes_per_epoch)))
-    network, _ = Segmentation(lambda _: scenes, lambda *_: 0.0, last, weights).fit(UNWATCHED)
+    network, _ = Segmentation(lambda _: scenes, lambda *_: 0.0, last, weights).fit(NO_CALLBACKS)
     model = stored(network, settings)
     model.card.update(task="internal_waves", builtin=True, simulated=True)
     model.card["scenes"] = (budget.epochs + 1) * budget.scenes_per_epoch

@@ -26,6 +26,7 @@ SUMMARY = {
 
 
 def summarise(metrics: dict[str, float]) -> str:
+    """The scores in a few lines, for the terminal."""
     lines = [f"Scenes: {metrics['count']:.0f}."]
     for group, names in SUMMARY.items():
         if shown := [
@@ -38,6 +39,7 @@ def summarise(metrics: dict[str, float]) -> str:
 
 
 def sections(metrics: dict[str, float]) -> list[Section]:
+    """The report's table of scores, and its gallery."""
     if not metrics["count"]:
         return [Section("Scores", "No scene fell to the test split.")]
     tables = [

@@ -13,6 +13,7 @@ from PIL import Image
 from wavelens.common.arrays import Array, Floats
 from wavelens.common.files import replacing
 from wavelens.errors import BadFileError, Fault
+from wavelens.internal_waves.columns import SERVED_COLUMNS
 from wavelens.internal_waves.decision import presence
 from wavelens.internal_waves.detector import Detection, Detector
 from wavelens.internal_waves.geojson import crest_features, iso_time
@@ -24,10 +25,6 @@ from wavelens.sar.rasters import write_geotiff
 from wavelens.sar.scene import Scene, read_scene, scene_name
 
 OUTPUTS = {"mask": "tif", "probability": "tif", "overlay": "png", "crests": "geojson"}
-SERVED_COLUMNS = [
-    *("scene", "sea_km2", "wave_share", "packets", "crests"),
-    *("simulated", "wave_probability", "crests_geojson"),
-]
 UNSEEN = 255  # in a mask, until it is written
 
 
@@ -113,7 +110,14 @@ class Segmenter:
     def segment(
         self, path: Path, name: str, version: str = "", pixel_size_m: float | None = None
     ) -> Segmented:
-        """`version` is the model's, and `pixel_size_m` that of a plain image."""
+        """Find the waves in a scene, and trace their crests.
+
+        Args:
+            path: The scene's file or product.
+            name: What its crests call the scene.
+            version: What they call the model.
+            pixel_size_m: Of an image that is not georeferenced.
+        """
         scene = read_scene(path, self.card["pixel_size_m"], pixel_size_m)
         contrast = sea_contrast(scene)
         found = self.detector.detect(contrast)
@@ -139,4 +143,4 @@ def segment(
         rows.append(found.summary() | {"scene": name, "crests_geojson": found.geojson()})
         if out:
             found.write_crests(out, name)
-    return pd.DataFrame(rows, columns=SERVED_COLUMNS), faults
+    return pd.DataFrame(rows, columns=list(SERVED_COLUMNS)), faults

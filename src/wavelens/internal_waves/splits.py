@@ -31,7 +31,7 @@ _PART_OF = re.compile(
 
 
 def side_of(key: str) -> str:
-    """Decided by the key alone, so that a scene keeps its side as others arrive."""
+    """The side of the split for a key, by its hash, so that it stays as other scenes arrive."""
     draw = int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:4]) / 2**32
     if draw < TEST_SHARE:
         return "test"
@@ -70,7 +70,10 @@ def split(scenes: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_test_list(scenes: pd.DataFrame, listed: Sequence[str]) -> pd.DataFrame:
-    """With just these as the test. Their tiles and copies are left out, as the `guard`."""
+    """The scenes with just the `listed` ones as the test.
+
+    Their tiles and copies are left out of training, as the side `guard`.
+    """
     if not listed:
         return scenes
     known = set(scenes.scene)

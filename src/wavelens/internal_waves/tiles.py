@@ -28,7 +28,7 @@ class Tiling:
 
     @torch.inference_mode()
     def probability(self, network: Network, contrast: Floats) -> Floats:
-        """The tiles' probabilities, blended with Gaussian weights."""
+        """The probability of a wave at each pixel: the tiles', blended with Gaussian weights."""
         height, width = contrast.shape
         image = torch.from_numpy(contrast).nan_to_num(0)
         image = functional.pad(image, (0, -width % STRIDE, 0, -height % STRIDE))

@@ -17,10 +17,10 @@ from wavelens.internal_waves.network import build_network, stored
 from wavelens.internal_waves.objective import Segmentation
 from wavelens.internal_waves.patches import Patch, cut_patches, epoch_of_crops
 from wavelens.internal_waves.settings import ARCHITECTURE, Settings
-from wavelens.internal_waves.validation import Examiner, other_seas, tally, wave_error
+from wavelens.internal_waves.validation import Validator, count_detections, other_seas, wave_error
 from wavelens.models.storage import StoredModel
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import UNWATCHED, Epoch, Watch
+from wavelens.training.loop import NO_CALLBACKS, Callbacks, Epoch
 
 FEWEST_TO_VALIDATE = 3  # acquisitions; with fewer, training cross-validates
 FOLDS = 3
@@ -37,7 +37,7 @@ Weights = dict[str, Tensor]
 @dataclass(frozen=True)
 class Trainer:
     patches: list[Patch]
-    examiner: Examiner
+    validator: Validator
     settings: Settings
     start: Weights | None
     sure_level: float
@@ -46,17 +46,17 @@ class Trainer:
         return Detector.of(network, self.settings.preset, self.sure_level)
 
     def fit(
-        self, without: pd.DataFrame, error: Callable[[nn.Module, int], float], watch: Watch
+        self, without: pd.DataFrame, error: Callable[[nn.Module, int], float], callbacks: Callbacks
     ) -> tuple[Weights, list[Epoch]]:
         held_out = set(without.acquisition)
         patches = [patch for patch in self.patches if patch.acquisition not in held_out]
         count = self.settings.epoch_crops(fine_tuning=self.start is not None)
         crops = partial(epoch_of_crops, patches, self.settings, count)
-        network, history = Segmentation(crops, error, self.settings, self.start).fit(watch)
+        network, history = Segmentation(crops, error, self.settings, self.start).fit(callbacks)
         return {name: weight.cpu() for name, weight in network.state_dict().items()}, history
 
     def counts(self, network: nn.Module, scenes: pd.DataFrame) -> pd.DataFrame:
-        return self.examiner.counts(self.detector(network), scenes, self.settings.pixel_size_m)
+        return self.validator.counts(self.detector(network), scenes, self.settings.pixel_size_m)
 
     def blend(self, trained: Weights, share: float) -> nn.Module:
         """Between the first weights and the trained ones (Wortsman et al. 2022)."""
@@ -65,13 +65,13 @@ class Trainer:
             weights = {n: start[n].float().lerp(w.float(), share) for n, w in trained.items()}
         return build_network(asdict(self.settings), weights).to(pick_device())
 
-    def hold_out(self, scenes: pd.DataFrame, watch: Watch) -> "Fold":
+    def hold_out(self, scenes: pd.DataFrame, callbacks: Callbacks) -> "Fold":
         def error(network: nn.Module, _epoch: int) -> float:
             counts.append(self.counts(network, scenes))
             return wave_error(counts[-1])
 
         counts: list[pd.DataFrame] = []
-        trained, history = self.fit(scenes, error, watch)
+        trained, history = self.fit(scenes, error, callbacks)
         by_share = {1.0: counts[-1] if counts else self.counts(self.blend(trained, 1), scenes)}
         for share in (0.0, *SHARES[:-1]) if self.start else ():
             by_share[share] = self.counts(self.blend(trained, share), scenes)
@@ -91,27 +91,27 @@ def train(
     store: SceneStore,
     settings: Settings,
     start: StoredModel | None,
-    watch: Watch = UNWATCHED,
+    callbacks: Callbacks = NO_CALLBACKS,
 ) -> tuple[StoredModel, list[Epoch]]:
     """From `start`, or else from the built-in model if the network has its shape."""
     settings, weights = _starting_point(settings, start)
     learnt, validation = _sides(scenes)
-    examiner = Examiner.of(scenes, store)
-    if examiner.draws_waves and not settings.simulated_share:
+    validator = Validator.of(scenes, store)
+    if validator.draws_waves and not settings.simulated_share:
         raise TooLittleDataError(
             "No scene has a wave in its mask. Add labelled scenes to data/raw/sar, "
             "or set internal_waves.simulated_share above 0."
         )
     examples = store.examples(learnt, settings.pixel_size_m)
     patches = cut_patches(examples, len(learnt), settings.crop_px)
-    trainer = Trainer(patches, examiner, settings, weights, _sure_level(start, weights))
+    trainer = Trainer(patches, validator, settings, weights, _sure_level(start, weights))
     if len(validation):
-        folds = [trainer.hold_out(validation, watch)]
+        folds = [trainer.hold_out(validation, callbacks)]
         trained, history = folds[0].trained, folds[0].history
     else:
-        unsaved = Watch(quiet=watch.quiet, minutes=watch.minutes)
+        unsaved = Callbacks(quiet=callbacks.quiet, minutes=callbacks.minutes)
         folds = [trainer.hold_out(part, unsaved) for part in _folds(learnt)]
-        trained, history = trainer.fit(learnt[:0], partial(_pooled_error, folds), watch)
+        trained, history = trainer.fit(learnt[:0], partial(_pooled_error, folds), callbacks)
 
     counts = {
         share: pd.concat(fold.counts_by_share[share] for fold in folds)
@@ -188,7 +188,7 @@ def _best_share(trainer: Trainer, trained: Weights, counts: dict[float, pd.DataF
     seas = other_seas()
 
     def alarms_elsewhere(share: float) -> float:
-        return _false_share(tally(trainer.detector(trainer.blend(trained, share)), seas))
+        return _false_share(count_detections(trainer.detector(trainer.blend(trained, share)), seas))
 
     if not counts:
         harmless = alarms_elsewhere(SHARES[0]) <= alarms_elsewhere(0) + SPARE_FALSE_ALARMS

@@ -18,19 +18,19 @@ OTHER_SEAS, OTHER_SEAS_SEED = 24, 2**31  # a seed that no training uses
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Validator:
     store: SceneStore
     # With no labelled wave, only simulated ones can show that a model still finds any.
     draws_waves: bool
 
     @classmethod
-    def of(cls, scenes: pd.DataFrame, store: SceneStore) -> "Examiner":
+    def of(cls, scenes: pd.DataFrame, store: SceneStore) -> "Validator":
         return cls(store, not scenes.wave_share.any())
 
     def counts(self, detector: Detector, scenes: pd.DataFrame, pixel_size_m: float) -> pd.DataFrame:
         """A row of COUNTS for each of these rows of the index."""
         rows = [
-            tally(detector, self._versions(example))
+            count_detections(detector, self._versions(example))
             for example in self.store.examples(scenes, pixel_size_m)
         ]
         return pd.DataFrame(rows, scenes.index, COUNTS).fillna(0).astype(float)
@@ -47,7 +47,7 @@ class Examiner:
             yield _as_example(with_packets(rng, background))
 
 
-def tally(detector: Detector, examples: Iterable[Example]) -> Counter[str]:
+def count_detections(detector: Detector, examples: Iterable[Example]) -> Counter[str]:
     total: Counter[str] = Counter()
     for example in examples:
         marked = detector.detect(example.contrast).mask

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wavelens.cache import file_stamp
-from wavelens.common.files import is_bystander, list_files
+from wavelens.common.files import is_ignored_name, list_files
 from wavelens.radar.formats.arrays import date_in
 from wavelens.series.inbox_files import InboxFiles
 from wavelens.unattended.inbox import UNFINISHED
@@ -64,7 +64,7 @@ class Arrivals:
             self.waiting[file] = Arrival(stamp, status.st_ctime, _named_s(file) or status.st_mtime)
 
     def _is_data(self, file: Path) -> bool:
-        hidden = any(map(is_bystander, file.relative_to(self.folder).parts))
+        hidden = any(map(is_ignored_name, file.relative_to(self.folder).parts))
         return not hidden and file.suffix.lower() not in UNFINISHED
 
 

@@ -11,7 +11,7 @@ from wavelens.common.files import iso_times
 from wavelens.live.picture import PICTURE_TIME
 from wavelens.live.watcher import Watcher
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ
-from wavelens.series.present import now_ms, present
+from wavelens.series.present import latest_sea_state, now_ms
 from wavelens.series.publisher import SPECTRUM
 from wavelens.series.store import HOUR_MS, Series, to_ms
 from wavelens.unattended.alarms import NAMES, NO_RECORDING, active_alarms
@@ -30,25 +30,28 @@ class Feeds:
 
     def series(self) -> Series:
         """A connection for the calling thread."""
-        mean_min = self.watcher.surroundings.params.series.running_mean_min
+        mean_min = self.watcher.context.params.series.running_mean_min
         return Series(self.watcher.project, mean_min)
 
     def latest(self) -> dict[str, Any]:
-        surroundings = self.watcher.surroundings
+        context = self.watcher.context
         with self.series() as series:
-            sea, alarms = present(series, self.watcher.unsaved), active_alarms(series)
+            sea, alarms = latest_sea_state(series, self.watcher.unsaved), active_alarms(series)
             return sea | {
                 "stale": sea["stale"] or any(alarm["name"] == NO_RECORDING for alarm in alarms),
-                "station": station_name(series.project, surroundings.params),
-                "hs_limit": surroundings.params.alarms.hs_m,
-                "running_mean_min": surroundings.params.series.running_mean_min,
+                "station": station_name(series.project, context.params),
+                "hs_limit": context.params.alarms.hs_m,
+                "running_mean_min": context.params.series.running_mean_min,
                 "picture_time": _iso(series.note(PICTURE_TIME)),
                 "alarms": alarms,
-                "problems": [*surroundings.problems.values(), *series_problems(series, every=True)],
+                "problems": [*context.problems.values(), *series_problems(series, every=True)],
             }
 
     def period(self, start_ms: int | None, end_ms: int | None) -> tuple[int, int]:
-        """By default the last 48 hours; or, if they hold no row, the 48 before the latest."""
+        """A request's start and end, in ms since 1970, with defaults for those not given.
+
+        The default is the last 48 hours; or, if they hold no row, the 48 before the latest.
+        """
         if end_ms is None:
             with self.series() as series:
                 end_ms = next(iter(series.latest_times_ms()), now_ms())
@@ -66,7 +69,7 @@ class Feeds:
                    WHERE time_ms BETWEEN ? AND ? GROUP BY time_ms / ? ORDER BY 1"""
         with self.series() as series:
             radar = series.run(query, start_ms, end_ms, part_ms)
-        buoy = self.watcher.surroundings.buoy
+        buoy = self.watcher.context.buoy
         buoy = buoy.assign(time=to_ms(buoy.time))
         buoy = buoy[buoy.time.between(start_ms, end_ms)]
         highest = buoy.loc[buoy.groupby(buoy.time // part_ms).hs.idxmax()]
@@ -84,7 +87,7 @@ class Feeds:
         return {"time": _iso(stored["time_ms"]), **axes, "efth": stored["density"] or None}
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        """For Prometheus. What is unknown is left out."""
+        """The present values as Prometheus gauges. What is unknown is left out."""
         latest = self.latest()
         gauges = {
             f"{name}_{UNIT_ENDINGS[str(COLUMNS[name].units)]}": (

@@ -5,7 +5,6 @@ import socket
 import threading
 from pathlib import Path
 
-import pandas as pd
 import prometheus_client
 import uvicorn
 from starlette.applications import Starlette
@@ -17,6 +16,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from wavelens.common.files import csv_text
+from wavelens.common.times import milliseconds, period_end, period_start
 from wavelens.errors import WavelensError
 from wavelens.live.feeds import Feeds
 from wavelens.live.picture import PICTURE
@@ -52,7 +52,13 @@ def serve(feeds: Feeds, host: str, port: int) -> str:
 
 def _routes(feeds: Feeds) -> list[Route]:
     def period(request: Request) -> tuple[int, int]:
-        return feeds.period(_time_ms(request, "start"), _time_ms(request, "end"))
+        start, end = map(request.query_params.get, ("start", "end"))
+        try:
+            start_ms = milliseconds(period_start(start)) if start else None
+            end_ms = milliseconds(period_end(end)) if end else None
+        except ValueError as error:
+            raise HTTPException(400, f"{error}.") from error
+        return feeds.period(start_ms, end_ms)
 
     def series_csv(request: Request) -> Response:
         return Response(csv_text(feeds.table(*period(request))[COLUMNS]), media_type="text/csv")
@@ -80,12 +86,3 @@ def _routes(feeds: Feeds) -> list[Route]:
         Route("/picture.png", picture),
         Route("/metrics", metrics),
     ]
-
-
-def _time_ms(request: Request, name: str) -> int | None:
-    if not (text := request.query_params.get(name)):
-        return None
-    try:
-        return round(float(pd.to_datetime(text, format="ISO8601", utc=True).timestamp()) * 1000)
-    except ValueError as error:
-        raise HTTPException(400, f"{name} must be a time such as 2024-01-31T06:00Z.") from error

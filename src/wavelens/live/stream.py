@@ -34,7 +34,7 @@ class Stream:
         self.parts |= {file: Part(own, stamps[file]) for file, own in listed.items()}
 
     def recordings(self, radar: RadarSettings, caught_up: bool) -> Iterator[Source]:
-        """Those that are finished, and new or changed; newest first."""
+        """The recordings that are finished, and new or changed; newest first."""
         frames = [frame for part in self.parts.values() for frame in part.frames]
         for recording in reversed(list(cut_recordings(frames, radar))):
             stamps = tuple(self.parts[frame.file].stamp for frame in recording)

@@ -15,9 +15,9 @@ from wavelens.cache import Cache, file_stamp
 from wavelens.common.files import list_files
 from wavelens.errors import BadFileError, Fault, WavelensError
 from wavelens.live.arrivals import Arrival, Arrivals
+from wavelens.live.context import StationContext
 from wavelens.live.picture import PICTURE, PICTURE_TIME, radar_picture
 from wavelens.live.stream import Stream
-from wavelens.live.surroundings import Surroundings
 from wavelens.radar.archive import Archive
 from wavelens.radar.formats.source import Source
 from wavelens.radar.record import Record
@@ -38,8 +38,8 @@ CANNOT_WRITE = "The series cannot be saved, so only the present values are kept.
 
 
 class Watcher:
-    def __init__(self, surroundings: Surroundings, series: Series) -> None:
-        self.surroundings, self.series, self.project = surroundings, series, series.project
+    def __init__(self, context: StationContext, series: Series) -> None:
+        self.context, self.series, self.project = context, series, series.project
         self.published = InboxFiles(series)
         self.arrivals = Arrivals(self.project.inbox / "radar", self.published)
         self.stream = Stream(series)
@@ -64,8 +64,8 @@ class Watcher:
             self.step([Path(path) for _, path in changes])
 
     def step(self, changed: Sequence[Path]) -> None:
-        self.surroundings.refresh()
-        self.series.set_running_mean(self.surroundings.params.series.running_mean_min)
+        self.context.refresh()
+        self.series.set_running_mean(self.context.params.series.running_mean_min)
         self.arrivals.notice(changed)
         for work in (self._scan, self._take_files, self._take_stream, self._review):
             self._guarded(work)
@@ -75,9 +75,9 @@ class Watcher:
         try:
             work()
         except (sqlite3.OperationalError, OSError, WavelensError) as error:
-            if "writing" not in self.surroundings.problems:
+            if "writing" not in self.context.problems:
                 print(f"{CANNOT_WRITE} {error}", file=sys.stderr, flush=True)
-            self.surroundings.problems["writing"] = CANNOT_WRITE
+            self.context.problems["writing"] = CANNOT_WRITE
 
     def _scan(self) -> None:
         if (started := time.monotonic()) >= self._next_scan_s:
@@ -113,7 +113,7 @@ class Watcher:
         """A folder of frames is a recording once it is full, or has been left alone."""
         if source.format != "images":
             return source
-        params = self.surroundings.params
+        params = self.context.params
         folder = [
             file
             for file in list_files([source.path], missing_ok=True)
@@ -129,7 +129,7 @@ class Watcher:
     def _finish(self, arrivals: dict[Path, Arrival], faults: list[Fault]) -> None:
         """A file that cannot be read may still be being written, or may just have been taken in."""
         by_path, final, done = {Path(fault.file): fault for fault in faults}, set(), {}
-        settle_s = max(self.surroundings.params.retrain.settle_s, 1)
+        settle_s = max(self.context.params.retrain.settle_s, 1)
         for file, arrival in arrivals.items():
             fault = by_path.get(file) or by_path.get(file.parent)
             if fault and file.exists() and 0 <= time.time() - arrival.changed_s < settle_s:
@@ -150,7 +150,7 @@ class Watcher:
     def _take_stream(self) -> None:
         if not self.stream.parts:
             return
-        radar, caught_up = self.surroundings.params.radar, not self.arrivals.due(1)
+        radar, caught_up = self.context.params.radar, not self.arrivals.due(1)
         if source := next(self.stream.recordings(radar, caught_up), None):
             archive = self._publisher.archive(Cache())
             self._publish(archive, [source])
@@ -165,11 +165,11 @@ class Watcher:
         try:
             times_ms = self._publisher.publish(found)
         except sqlite3.OperationalError:
-            rows = self.surroundings.model.rows([record for _, record in found])
+            rows = self.context.model.rows([record for _, record in found])
             if self.unsaved is None or rows.time.max() >= self.unsaved.time.max():
                 self.unsaved = rows.tail(1)
             raise
-        self.surroundings.problems.pop("writing", None)
+        self.context.problems.pop("writing", None)
         self._has_news = True
         if latest := set(self.series.latest_times_ms()) & times_ms:
             source = next((s for s, record in found if record.time_ms in latest), found[0][0])
@@ -192,7 +192,7 @@ class Watcher:
             self._reviewed_s, self._has_news = time.monotonic(), False
             # Files that came during a stop are not silence, so the clock waits for a first scan.
             watching_since_ms = self._started_ms if self._next_scan_s else None
-            Alarms(self.series, self.surroundings.params).review(watching_since_ms)
+            Alarms(self.series, self.context.params).review(watching_since_ms)
             export(self.series)
             self._send_notices()
 
@@ -204,4 +204,4 @@ class Watcher:
 
     @property
     def _publisher(self) -> Publisher:
-        return Publisher(self.series, self.surroundings.model)
+        return Publisher(self.series, self.context.model)

@@ -15,7 +15,7 @@ class Cost:
 
 
 def cost_of(inference: Callable[[], object]) -> Cost:
-    """Of the networks that it runs."""
+    """Count the parameters and operations of the networks that `inference` runs."""
     used: set[nn.Parameter] = set()
     hook = nn.modules.module.register_module_forward_hook(
         lambda module, *_: used.update(module.parameters(recurse=False))

@@ -20,7 +20,7 @@ VARIABLE = "WAVELENS_OWN_MODELS"  # JSON. It reaches workers, and can be set for
 
 
 def declare(places: Mapping[str, str], folder: Path) -> None:
-    """Each name's place is `file.py:Class`, from `folder`, or `package.module:Class`."""
+    """Say where each own model's class is: `file.py:Class` in `folder`, or `module:Class`."""
     if places:
         absolute = {
             name.lower(): str(folder.absolute() / place) if ".py:" in place else place
@@ -30,6 +30,7 @@ def declare(places: Mapping[str, str], folder: Path) -> None:
 
 
 def own_network(name: str, *arguments: object) -> Any:
+    """Import the class that was declared under this name, and build it."""
     if not (place := _declared().get(name)):
         raise WavelensError(
             f"The model {name} is not one of wavelens's. If you trust its code, say where that is "

@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FEW_POINTS = (
-    64  # up to here, PyTorch's fused attention is slower to train on a CPU than the formula
-)
+# Up to this many points, PyTorch's fused attention is slower to train on a CPU than the formula.
+FEW_POINTS = 64
 
 
 def mlp_layer(inputs: int, outputs: int) -> nn.Sequential:

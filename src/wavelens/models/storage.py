@@ -19,7 +19,7 @@ WEIGHTS = "weights.safetensors"
 
 @dataclass(frozen=True)
 class StoredModel:
-    """`card` holds `task`, `simulated`, `settings` and whatever else the task needs."""
+    """A model's weights and card. The card holds `task`, `simulated`, `settings` and more."""
 
     card: dict[str, Any]
     weights: "dict[str, Tensor]"
@@ -54,7 +54,7 @@ class StoredModel:
 
 
 def read_card(folder: Path) -> dict[str, Any]:
-    """Without loading PyTorch."""
+    """A stored model's card, read without loading PyTorch."""
     return dict(json.loads((folder / CARD).read_bytes()))
 
 

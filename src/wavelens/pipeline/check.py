@@ -6,8 +6,8 @@ from functools import partial
 from wavelens.cache import Cache
 from wavelens.errors import Fault, TooLittleDataError, WavelensError
 from wavelens.internal_waves.dataset import SceneStore
-from wavelens.pipeline.examples import judged, require_overlap, usable_sequences
-from wavelens.pipeline.first_opinion import screen_labels
+from wavelens.pipeline.builtin_screening import screen_labels
+from wavelens.pipeline.examples import quality_table, require_overlap, usable_sequences
 from wavelens.pipeline.raw_data import read_raw_data
 from wavelens.pipeline.sequences import SEQUENCE, indexed_records
 from wavelens.project import Project
@@ -32,6 +32,7 @@ class Findings:
 
 
 def check(project: Project, params: Params) -> Findings:
+    """Read and screen all the raw data, and gather its faults."""
     cache = Cache(project.cache)
     raw = read_raw_data(project, params, cache)
     store = SceneStore(project.raw / "sar", project.shards("internal_waves"))
@@ -39,7 +40,7 @@ def check(project: Project, params: Params) -> Findings:
     findings = Findings(raw.faults + scene_faults)
     if len(raw.recordings):
         archive = Archive(params.station, cache, findings.faults)
-        sequences = judged(indexed_records(raw.recordings, project, archive, params.extract))
+        sequences = quality_table(indexed_records(raw.recordings, project, archive, params.extract))
         if len(sequences):
             usable, findings.left_out = usable_sequences(sequences)
             index = raw.recordings.merge(usable[SEQUENCE])

@@ -22,13 +22,13 @@ EXAMPLE_COLUMNS = ["time", "zone", "digest", "hs", "wind_speed", "block", "split
 SOURCE_COLUMNS = ["digest", "zone", "time_ms", "file", "format", "files", "span_ms"]
 
 
-def judged(records: Iterable[Record]) -> pd.DataFrame:
+def quality_table(records: Iterable[Record]) -> pd.DataFrame:
     """A row per sequence, with its `quality` and `reason`."""
     return record_table(header_row(record) | vars(judge(record)) for record in records)
 
 
 def usable_sequences(sequences: pd.DataFrame) -> tuple[pd.DataFrame, list[Fault]]:
-    """Those that pass the quality checks and have the cells that are usual for their zone."""
+    """The sequences that pass the checks and have their zone's usual cells; the rest as faults."""
     failed = sequences.quality == FAIL
     faults = [
         Fault(row.file, f"zone {row.zone}: {row.reason}", "Look at it with `wavelens draw`")
@@ -125,6 +125,7 @@ def require_overlap(recordings: pd.DataFrame, labels: pd.DataFrame, labelling: L
 
 
 def require_enough(examples: pd.DataFrame, labelling: Labelling) -> None:
+    """Stop unless there are enough labelled recordings, and some on each side of the split."""
     count = examples.time.nunique()
     if count < labelling.data.fewest_recordings:
         raise TooLittleDataError(

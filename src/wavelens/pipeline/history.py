@@ -51,7 +51,7 @@ def keep_raw_data(project: Project) -> None:
 
 
 def raw_hashes(project: Project) -> dict[Path, str]:
-    """By which DVC knows each file of the raw data, as it was last versioned."""
+    """The MD5 by which DVC knows each file of the raw data, as it was last versioned."""
     _link_cache(project)
     pointer = (project.root / "data/raw.dvc").read_text(encoding="utf-8")
     (listing,) = re.findall(r"md5: (\w+\.dir)", pointer)

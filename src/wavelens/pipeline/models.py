@@ -20,7 +20,7 @@ BUILTIN = "builtin"
 
 
 def find_model(project: Project | None, task: str, uri: str | None) -> StoredModel:
-    """`uri` is a folder, an MLflow URI or "builtin"; without it, the project's champion.
+    """Load the model at `uri`, a folder, an MLflow URI or "builtin"; or else the champion.
 
     MLflow is slow to load, so it is imported only once it is needed.
     """
@@ -43,6 +43,7 @@ def find_model(project: Project | None, task: str, uri: str | None) -> StoredMod
 
 
 def champion_version(project: Project, task: str) -> int | None:
+    """The champion's version, if there is one. An unchanged store answers without MLflow."""
     if not has_store(project.home):
         return None
     if not USERS_URI and (exported := exported_champions(project.home)) is not None:

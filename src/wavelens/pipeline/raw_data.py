@@ -37,7 +37,7 @@ def read_raw_data(project: Project, params: Params, cache: Cache) -> RawData:
 
 
 def buoy_files(raw: Path) -> list[Path]:
-    """Lowest in rank first: by name, and then those that came through the inbox, by arrival."""
+    """The buoy's files, later ones overruling: by name, and then the inbox's by arrival."""
     files = list_files([raw / "buoy"], missing_ok=True)
     return sorted(files, key=lambda file: file.is_relative_to(raw / "buoy" / DELIVERIES))
 
@@ -45,6 +45,7 @@ def buoy_files(raw: Path) -> list[Path]:
 def index_recordings(
     root: Path, files: list[Path], station: Station, cache: Cache
 ) -> tuple[pd.DataFrame, list[Fault]]:
+    """A row for each sequence in the files, from their headers alone; and the faults."""
     archive = Archive(station, cache)
     faults = archive.faults
     described = [
@@ -71,7 +72,7 @@ def index_recordings(
 
 
 def usable_labels(files: list[Path], buoy: BuoySettings) -> tuple[pd.DataFrame, list[Fault]]:
-    """Each has its `file`, named from the project's root."""
+    """The labels that have not failed, each with its `file` from the project's root; and faults."""
     labels, faults = read_labels(files, buoy, with_files=True)
     names = labels.get("file", pd.Series(dtype="str")).astype("str")
     labels["file"] = names.str.replace(r"^.*/(?=data/raw/buoy/)", "", regex=True)

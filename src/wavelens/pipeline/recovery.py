@@ -15,7 +15,7 @@ from wavelens.project import Project
 
 
 def recover(project: Project) -> None:
-    """Call it only with the project's run lock held."""
+    """Remove unfinished files and mend DVC's own. The caller holds the project's run lock."""
     # A running `watch` has its own unfinished files beside the series.
     series = [] if is_locked(project.watch_lock) else [project.series.parent]
     for folder in (project.root / "data", *series, project.state):

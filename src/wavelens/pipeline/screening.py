@@ -35,7 +35,7 @@ def signal_traits(records: Sequence[Record]) -> Array:
     return traits
 
 
-def own_signal(traits: Array, known_traits: Array, known_hs: Array) -> tuple[Array, bool]:
+def signal_log_heights(traits: Array, known_traits: Array, known_hs: Array) -> tuple[Array, bool]:
     """Log heights by a linear fit to the labels so far, and whether there were enough to fit."""
     if len(known_hs) < FEWEST_TO_CALIBRATE:
         return traits[:, 1] / 4, False

@@ -45,7 +45,7 @@ def indexed_records(
 def labelled_recordings(
     examples: pd.DataFrame, project: Project, station: Station, extract: ExtractSettings
 ) -> list[Labelled]:
-    """In order of time."""
+    """The examples as recordings with their labels, in order of time."""
     labels = examples.set_index(SEQUENCE)[["hs", "block", "split", "wind_speed"]].to_dict("index")
     shards = Shards(project.shards("wave_height"))
     if shards.hold(examples, recipe_of(station, extract)):
@@ -56,17 +56,19 @@ def labelled_recordings(
     return [Labelled(z, **labels[z[0].digest, z[0].zone]) for z in recordings_of(records)]
 
 
-def store_reading(project: Project, station: Station, extract: ExtractSettings) -> None:
-    """Beside the examples. Training puts it in the model, so a change in it must reach training."""
-    _reading_file(project).write_bytes(msgspec.json.format(msgspec.json.encode((station, extract))))
+def save_input_settings(project: Project, station: Station, extract: ExtractSettings) -> None:
+    """Save how the examples were read. Training puts that in the model, so DVC must see it."""
+    _input_settings_file(project).write_bytes(
+        msgspec.json.format(msgspec.json.encode((station, extract)))
+    )
 
 
-def stored_reading(project: Project) -> tuple[Station, ExtractSettings]:
-    content = _reading_file(project).read_bytes()
+def load_input_settings(project: Project) -> tuple[Station, ExtractSettings]:
+    content = _input_settings_file(project).read_bytes()
     return msgspec.json.decode(content, type=tuple[Station, ExtractSettings])
 
 
-def _reading_file(project: Project) -> Path:
+def _input_settings_file(project: Project) -> Path:
     return project.processed("wave_height") / "reading.json"
 
 

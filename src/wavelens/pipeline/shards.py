@@ -69,7 +69,7 @@ class Shards:
         return all(_is_of(self._file(day), recipe) for day in set(_days(sequences.time_ms)))
 
     def records(self, sequences: pd.DataFrame) -> Iterator[Record]:
-        """Of these rows, in order of time."""
+        """The whole records of these sequences, in order of time."""
         for day, rows in sequences.groupby(_days(sequences.time_ms)):
             yield from from_table(self._rows(day, rows), Record)
 

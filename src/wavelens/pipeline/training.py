@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import torch
 
 from wavelens import __version__
 from wavelens.cache import Cache, fingerprint
@@ -19,26 +20,27 @@ from wavelens.evaluation.settings import PromotionSettings
 from wavelens.models.cost import cost_of
 from wavelens.models.storage import StoredModel
 from wavelens.project import Project
+from wavelens.settings import Params
 from wavelens.task import Task
 from wavelens.tracking.registry import Registry
 from wavelens.tracking.runs import TrainingRun
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Epoch, Watch
+from wavelens.training.loop import Callbacks, Epoch
 from wavelens.training.recipe import Recipe
 
 
 def train_model(
-    project: Project, task: Task, settings: Recipe, watch: Watch
+    project: Project, task: Task, settings: Recipe, callbacks: Callbacks
 ) -> tuple[StoredModel, list[Epoch]]:
-    model, history = task.train(project, settings, watch)
+    model, history = task.train(project, settings, callbacks)
     model.card.update(task=task.name, wavelens=__version__)
     return model, history
 
 
 def train_and_save(project: Project, task: Task, settings: Recipe, run: TrainingRun) -> list[Epoch]:
-    """It carries on from its checkpoint, if there is one."""
+    """Train the task's model and save it, resuming from its checkpoint if there is one."""
     checkpoint = _checkpoint(project, task, settings)
-    model, history = train_model(project, task, settings, Watch(checkpoint, run.log_epoch))
+    model, history = train_model(project, task, settings, Callbacks(checkpoint, run.log_epoch))
     model.save(project.model(task.name))
     epochs = pd.DataFrame(map(asdict, history)).rename(columns={"number": "epoch"})
     write_csv(epochs, project.report(task.name) / "training.csv")
@@ -49,7 +51,7 @@ def train_and_save(project: Project, task: Task, settings: Recipe, run: Training
 
 
 def evaluate_model(project: Project, task: Task) -> dict[str, float]:
-    """On the test split. The metrics and the report's sections are saved too."""
+    """Score the saved model on the test split, and save the metrics and the report's sections."""
     model, reports = StoredModel.load(project.model(task.name)), project.report(task.name)
     metrics, sections = task.evaluate(model, project, folder := reports / "test")
     draw_learning(pd.read_csv(reports / "training.csv"), task.error, folder / "learning.png")
@@ -60,7 +62,7 @@ def evaluate_model(project: Project, task: Task) -> dict[str, float]:
 
 
 def judge_version(project: Project, task: Task, version: int, rule: PromotionSettings) -> str:
-    """Against the champion, whose place it takes if it wins. Returns the decision in words."""
+    """Judge a version against the champion, which it replaces if it wins. Returns the decision."""
     registry, score = Registry(project.home, task.name), partial(task.score, project=project)
 
     def judge(champion: int | None) -> Decision:
@@ -75,6 +77,12 @@ def trainings_at_once(total: int, wanted: int | None = None) -> tuple[int, int]:
     cluster, on_gpu = CLUSTER.get(), pick_device().type == "cuda"
     count = wanted or min(cluster.workers() if cluster else 1 if on_gpu else usable_cores(), total)
     return count, 1 if cluster else max(usable_cores() // count, 1)
+
+
+def prepare_worker(project: Project, threads: int) -> None:
+    """Set a worker's threads, and tell it of the user's own models: Dask's do not inherit them."""
+    torch.set_num_threads(threads)
+    Params.load(project.params)  # which declares them
 
 
 def latency_ms(task: Task, model: StoredModel) -> float:

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from wavelens import __version__
 from wavelens.cache import fingerprint
@@ -20,14 +19,20 @@ from wavelens.common.parallel import in_workers
 from wavelens.errors import TrainingError, WavelensError
 from wavelens.evaluation.figures import draw_error_against_latency
 from wavelens.pipeline.confirmation import confirm, could_gain
-from wavelens.pipeline.training import examples_digest, latency_ms, train_model, trainings_at_once
+from wavelens.pipeline.training import (
+    examples_digest,
+    latency_ms,
+    prepare_worker,
+    train_model,
+    trainings_at_once,
+)
 from wavelens.project import Project
 from wavelens.settings import Params
 from wavelens.task import Task, model_name
 from wavelens.tracking.nested import ParentRun
 from wavelens.tracking.studies import Choice, Outcome, Report, Search
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Epoch, Watch
+from wavelens.training.loop import Callbacks, Epoch
 
 CANDIDATES = 3  # of the best trials, that are trained again
 
@@ -56,7 +61,7 @@ class Worker:
             print(describe(outcome), file=sys.stderr, flush=True)
 
     def error_of(self, settings: dict[str, Any]) -> float:
-        """Of a whole training with these changes, outside the trials."""
+        """The validation error of a whole training with these changes, outside the trials."""
 
         def train() -> float:
             error, _ = self._train(settings, lambda *_: False)
@@ -69,8 +74,7 @@ class Worker:
         return self.search.remembered(json.dumps(settings, sort_keys=True), train)
 
     def _train(self, choice: Choice, report: Report) -> tuple[float, dict[str, Any]]:
-        torch.set_num_threads(self.threads)
-        Params.load(self.project.params)  # which tells a worker of the user's own models
+        prepare_worker(self.project, self.threads)
         errors = []
 
         def after_epoch(epoch: Epoch) -> bool:
@@ -81,7 +85,7 @@ class Worker:
         settings = self.params.changed(task.name, settings_of(choice)).of(task.name)
         try:
             model, history = train_model(
-                self.project, task, settings, Watch(None, after_epoch, quiet=True)
+                self.project, task, settings, Callbacks(None, after_epoch, quiet=True)
             )
         except TrainingError:
             return math.inf, {}

@@ -79,7 +79,7 @@ class Project:
 
     @property
     def series_store(self) -> Path:
-        """`series` is its export."""
+        """The series' database, of which `series` is the export."""
         return self.series.with_suffix(".db")
 
     def processed(self, name: str) -> Path:
@@ -115,7 +115,7 @@ class Project:
 
     @property
     def scratch(self) -> Path:
-        """The same, for what belongs to one working copy of the project."""
+        """Like `state`, for what belongs to one working copy of the project."""
         return self.root / ".wavelens"
 
     @property
@@ -151,7 +151,7 @@ class Project:
         return self.state / "watch.lock"
 
     def bring_up_to_date(self) -> None:
-        """After an upgrade, migrate; every stage depends on the stamp, and so reruns."""
+        """Migrate after an upgrade, and stamp the version. Every stage depends on that stamp."""
         if not self.writable:
             return
         stamp = self.root / VERSION_FILE

@@ -39,7 +39,7 @@ RETIRED = ("coarse_factor", "look_alike_share", "repeat_share")  # settings of i
 
 
 def migrate(root: Path) -> None:
-    """It can be run again after an interruption."""
+    """Add what later releases need to both files. It can be run again after an interruption."""
     with edited(root / "dvc.yaml") as pipeline:
         for name, stage in pipeline.get("stages", {}).items():
             for key, entries in ADDITIONS.get(name, {}).items():

@@ -16,7 +16,7 @@ VAULT = "kept"  # within DVC's cache
 
 
 def keep(cache: Path, listings: Iterable[str]) -> None:
-    """`listings` are the hashes by which DVC knows versions of a folder."""
+    """Link these versions into the vault. `listings` are DVC's hashes of a folder's versions."""
     for listing in listings:
         if _cached(cache, listing).exists() and not _kept(cache, listing).exists():
             for name in _contents(_cached(cache, listing), listing):

@@ -12,7 +12,7 @@ from wavelens.common.parallel import parallel_map
 from wavelens.common.progress import track
 from wavelens.errors import BadFileError, Fault
 from wavelens.radar.extraction import describe, extract, extract_points
-from wavelens.radar.formats.source import Source, Station, reading
+from wavelens.radar.formats.source import Source, Station, blaming_file
 from wavelens.radar.formats.stream import Frame, cut_recordings, source_of
 from wavelens.radar.reader import format_of, read_sequences
 from wavelens.radar.record import RECORD_VERSION, Header, PointRecord, Record
@@ -76,7 +76,7 @@ class Archive:
         return (record for _, record in records)
 
     def sequences(self, sources: Sequence[Source]) -> Iterator[ImageSequence]:
-        """Each with its images loaded; nothing is cached."""
+        """The sources' sequences, with their images loaded. Nothing is cached."""
         for source in track(sources, "Reading", len(sources)):
             loaded = _or_fault(partial(_each_sequence, station=self.station, work=_loaded), source)
             if isinstance(loaded, Fault):
@@ -137,7 +137,7 @@ class Archive:
 
     def _digest(self, source: Source) -> str | None:
         try:
-            with reading(source.path):
+            with blaming_file(source.path):
                 content = self.cache.digest(source.files)
         except BadFileError as error:
             self.faults.append(error.fault)

@@ -21,7 +21,7 @@ class Current:
 
     @property
     def speed_and_direction(self) -> tuple[float, float]:
-        """In m/s, and toward where in degrees."""
+        """The speed in m/s, and the direction that it flows toward in degrees."""
         return float(np.hypot(*self.velocity)), float(np.degrees(np.arctan2(*self.velocity)) % 360)
 
     @property
@@ -33,7 +33,17 @@ class Current:
 def refine_current(
     points: Array, noise_power: float, grid: Grid, depth_m: float, guess: Array
 ) -> Current:
-    """Least squares over the points near the shell, which each guess then selects afresh."""
+    """Fit the current by least squares to the points near the dispersion shell.
+
+    Each pass selects those points afresh.
+
+    Args:
+        points: Rows of kx and ky (rad/m), omega (rad/s) and power.
+        noise_power: Of the spectrum's median bin.
+        grid: The sequence's sampling.
+        depth_m: Of the water.
+        guess: The current to start from, in m/s toward east and north.
+    """
     # Noise that happens to lie on the shell would only confirm the guess, so it has no say.
     floor = max(points[:, 3].min(initial=np.inf), NOISE_PEAK * noise_power, 1e-30)
     points = points[points[:, 3] > floor].astype(float)
@@ -54,7 +64,7 @@ def refine_current(
 
 
 def combine_currents(currents: Sequence[Current]) -> Current:
-    """Each zone counts most in the direction that it measures best."""
+    """The mean of several zones' currents, weighted by the inverses of their covariances."""
     weights = [np.linalg.inv(current.covariance) for current in currents]
     covariance = np.linalg.inv(np.sum(weights, axis=0))
     weighted = [

@@ -44,7 +44,7 @@ _COARSE = (CURRENTS % 0.5 == 0).all(axis=1)
 
 @dataclass(frozen=True)
 class Depth:
-    """`best_m` weighs the waves with the stated depth. The rest is from the waves alone."""
+    """A zone's depth. `best_m` weighs the waves with `stated_m`; the rest is from the waves."""
 
     best_m: float
     stated_m: float | None
@@ -122,7 +122,17 @@ class _Points:
 def fit_depth_and_current(
     points: Array, noise_power: Array, grid: Grid, stated_m: float | None
 ) -> tuple[Depth, Current]:
-    """`points` are reassigned, and `noise_power` is the background of each."""
+    """Find the depth and the current whose dispersion shell best fits the points.
+
+    Args:
+        points: Reassigned rows of kx and ky (rad/m), omega (rad/s) and power.
+        noise_power: The background's power at each point's wavenumber.
+        grid: The sequence's sampling.
+        stated_m: The site's depth, if it is known. It serves as a prior.
+
+    Returns:
+        The depth in metres and the current in m/s, each with its uncertainty.
+    """
     clear = points[:, 3] > CLEAR_OF_NOISE * noise_power
     noise_share = noise_power[clear] / points[clear, 3]
     order = np.argsort(noise_share)
@@ -145,12 +155,12 @@ def fit_depth_and_current(
     )
 
     likelihood = np.exp(scores - scores.max())
-    chances = likelihood * _prior(depths_m, stated_m)
-    chances /= chances.sum()
-    velocity = chances @ velocities
-    scattered = (velocities - velocity).T * chances @ (velocities - velocity)
-    current = Current(velocity, np.tensordot(chances, covariances, 1) + scattered)
-    best_m = float(np.exp(chances @ np.log(depths_m)))
+    posterior = likelihood * _prior(depths_m, stated_m)
+    posterior /= posterior.sum()
+    velocity = posterior @ velocities
+    scattered = (velocities - velocity).T * posterior @ (velocities - velocity)
+    current = Current(velocity, np.tensordot(posterior, covariances, 1) + scattered)
+    best_m = float(np.exp(posterior @ np.log(depths_m)))
     return Depth(best_m, stated_m, *_summary(depths_m, likelihood / likelihood.sum())), current
 
 
@@ -186,11 +196,11 @@ def _prior(depths_m: Array, stated_m: float | None) -> Array:
     return prior
 
 
-def _summary(depths_m: Array, chances: Array) -> tuple[float, float, float, float]:
+def _summary(depths_m: Array, posterior: Array) -> tuple[float, float, float, float]:
     """The mean depth, its relative error, and the least and the greatest that are possible."""
     logs = np.log(depths_m)
-    mean, step = chances @ logs, logs[1] - logs[0]
-    error = np.sqrt(chances @ (logs - mean) ** 2 + step**2 / 4)
-    possible = depths_m[chances > np.exp(-IMPOSSIBLE) * chances.max()]
+    mean, step = posterior @ logs, logs[1] - logs[0]
+    error = np.sqrt(posterior @ (logs - mean) ** 2 + step**2 / 4)
+    possible = depths_m[posterior > np.exp(-IMPOSSIBLE) * posterior.max()]
     at_most_m = possible[-1] if possible[-1] < 0.99 * DEEPEST_M else np.inf
     return float(np.exp(mean)), float(error), float(possible[0]), float(at_most_m)

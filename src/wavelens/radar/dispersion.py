@@ -20,12 +20,13 @@ CURRENT_HANDICAP = 0.01 * np.square(CURRENTS).sum(axis=1)
 
 
 def intrinsic_frequency(k: Array, depth_m: float | Array) -> Array:
-    """omega^2 = g k tanh(k h), in rad/s."""
+    """The frequency in rad/s of waves of k rad/m in still water: omega^2 = g k tanh(k h)."""
     omega: Array = np.sqrt(GRAVITY_M_S2 * k * np.tanh(k * depth_m))
     return omega
 
 
 def group_speed(k: Array, depth_m: float) -> Array:
+    """The speed in m/s at which waves of k rad/m carry their energy."""
     k = np.maximum(k, 1e-6)
     twice_kh = np.minimum(2 * k * depth_m, 50)
     speed: Array = intrinsic_frequency(k, depth_m) / k * (1 + twice_kh / np.sinh(twice_kh)) / 2
@@ -33,14 +34,14 @@ def group_speed(k: Array, depth_m: float) -> Array:
 
 
 def wavenumber(omega: Array, depth_m: float) -> Array:
-    """The inverse of `intrinsic_frequency`, to 0.75% (Guo, 2002)."""
+    """The wavenumber in rad/m of waves of omega rad/s, to 0.75% (Guo, 2002)."""
     x = omega * np.sqrt(depth_m / GRAVITY_M_S2)
     k: Array = x**2 * (1 - np.exp(-(x**2.4908))) ** (-1 / 2.4908) / depth_m
     return k
 
 
 def aliased(omega: Array, grid: Grid) -> Array:
-    """Frames sample frequency modulo the antenna's rate: between -Nyquist and Nyquist."""
+    """The frequency in rad/s that the frames show for omega: between -Nyquist and Nyquist."""
     rate = 2 * math.pi / float(grid.rotation_time_s)
     folded: Array = omega - rate * np.rint(omega / rate)
     return folded
@@ -58,7 +59,7 @@ def shell_offset(points: Array, grid: Grid, depth_m: float, current: Array) -> A
 
 
 def shell_thickness(k: Array, grid: Grid, depth_m: float) -> Array:
-    """To either side, in rad/s: a frequency bin, plus what half a wavenumber bin amounts to."""
+    """The shell's half-width in rad/s: a frequency bin, plus half a wavenumber bin's worth."""
     k_bin = 2 * np.pi / min(grid.nx * grid.dx_m, grid.ny * grid.dy_m)
     return grid.omega_bin + group_speed(k, depth_m) * k_bin / 2
 

@@ -23,6 +23,7 @@ FILTER_DEPTHS_M = np.r_[np.geomspace(1, 30, 45), 34, 39, 46, 56, 72, 110, 400]
 
 
 def describe(sequence: ImageSequence) -> Header:
+    """A sequence's time, zone and grid, without reading its images."""
     start = sequence.start.astype("M8[ms]")
     return Header(
         time_ms=None if np.isnat(start) else int(start.view("i8")),
@@ -34,7 +35,7 @@ def describe(sequence: ImageSequence) -> Header:
 
 
 def extract_points(sequence: ImageSequence, settings: ExtractSettings) -> PointRecord:
-    """The strongest points alone."""
+    """Repair a sequence, transform it, and keep only its strongest points."""
     repaired = repair(sequence.load(), sequence.seconds, sequence.grid)
     spectrum = compute_spectrum(repaired.frames, repaired.seconds, sequence.grid)
     points = spectrum.split(settings.min_omega_rad_s)[1].strongest(settings.points)
@@ -42,9 +43,16 @@ def extract_points(sequence: ImageSequence, settings: ExtractSettings) -> PointR
 
 
 def extract(sequence: ImageSequence, settings: ExtractSettings, depth_m: float | None) -> Record:
-    """The strongest points, what the points alone would discard, and the damage found.
+    """Reduce a sequence to all that a model or a quality check needs of it.
 
-    `depth_m` is the site's stated depth, if it has one.
+    Args:
+        sequence: One zone's images.
+        settings: How many points to keep, and whether to fit the depth.
+        depth_m: The site's stated depth, if it has one.
+
+    Returns:
+        The strongest points, the depth and current, the waves' spectrum and shadows, and the
+        damage that was found.
     """
     grid = sequence.grid
     repaired = repair(sequence.load(), sequence.seconds, grid)

@@ -22,7 +22,7 @@ class Footprint:
     range_correction_m: float = 0.0
 
     def zones(self, radar: RadarSettings) -> Iterator[ImageSequence]:
-        """Those of params.yaml whose centres lie within it."""
+        """Cut out the zones of params.yaml whose centres lie within the images."""
         y, x = self.images.y, self.images.x
         for number, zone in radar.zones.items():
             centre = self._in_file(np.array(complex(*zone.centre_m[::-1])))

@@ -45,6 +45,7 @@ class Equalised:
 
 
 def equalise(frames: Array) -> Equalised:
+    """Replace each grey level of (time, y, x) frames by the normal score of its rank."""
     live = frames.min(axis=0) < frames.max(axis=0)
     seen = frames[:, live] if live.any() and not live.all() else frames
     sample = seen.ravel()[:: seen.size // RANKED_SAMPLES | 1]

@@ -62,6 +62,7 @@ def plausible_times() -> tuple[datetime, datetime]:
 
 
 def judge(record: Record) -> Verdict:
+    """A sequence's QARTOD flag, with the reasons if it does not pass."""
     if reason := unfit_for_height(record):
         return Verdict(FAIL, reason)
     reasons = []

@@ -11,7 +11,7 @@ import numpy as np
 from wavelens.common.arrays import Array
 from wavelens.errors import BadFileError
 from wavelens.radar.formats import arrays, netcdf
-from wavelens.radar.formats.source import Source, Station, reading
+from wavelens.radar.formats.source import Source, Station, blaming_file
 from wavelens.radar.sequence import UNNUMBERED, ImageSequence
 from wavelens.radar.settings import RadarSettings
 
@@ -52,8 +52,8 @@ def format_of(file: Path) -> str:
 
 
 def read_sequences(source: Source, station: Station) -> Iterator[ImageSequence]:
-    """Load each sequence before asking for the next: the file is open only until then."""
-    with reading(source.path):
+    """Yield a source's sequences. Load each before the next: the file is open only until then."""
+    with blaming_file(source.path):
         for sequence in _reader(source.format)(source, station):
             if len(sequence.seconds) < sequence.grid.frames / 2:
                 cause = "its times have gaps where over half of the frames should be"
@@ -88,7 +88,7 @@ def _window(load: Callable[[], Array], rows: slice, columns: slice) -> Array:
 
 
 def _load(path: Path, load: Callable[[], Array]) -> Array:
-    with reading(path):
+    with blaming_file(path):
         return np.ascontiguousarray(load())
 
 

@@ -34,6 +34,13 @@ class Repaired:
 
 
 def repair(frames: Array, seconds: Array, grid: Grid) -> Repaired:
+    """Fill holes, drop blank and frozen frames, and remove other radars' streaks.
+
+    Args:
+        frames: (time, y, x) grey levels, with NaN where nothing was measured.
+        seconds: Each frame's time since the first.
+        grid: The sequence's sampling.
+    """
     if frames.dtype.kind == "f" and not np.isfinite(frames).all():
         frames = _filled(frames)
 

@@ -37,7 +37,7 @@ class Grid:
 
     @property
     def look_rad(self) -> float:
-        """Its bearing from the antenna."""
+        """The zone's bearing from the antenna, clockwise from north."""
         return atan2(self.east_m, self.north_m)
 
     @property

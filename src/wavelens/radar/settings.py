@@ -103,6 +103,6 @@ class UnequalisedExtractSettings(ExtractSettings):
 
 
 class ImageExtractSettings(ExtractSettings):
-    """For the models that take the images themselves."""
+    """Extraction that keeps the images too, for the models that take them."""
 
     keep_images = True

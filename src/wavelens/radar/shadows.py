@@ -89,6 +89,17 @@ class Regression:
 
 
 def measure_shadows(images: Equalised, modes: WaveModes, seconds: Array, grid: Grid) -> Shadows:
+    """Describe how brightness, noise and slopes vary with the phase of the waves.
+
+    Args:
+        images: The sequence, equalised.
+        modes: The bins of its spectrum that hold waves.
+        seconds: Each frame's time since the first.
+        grid: The sequence's sampling.
+
+    Returns:
+        Statistics without units, which the networks read the waves' steepness from.
+    """
     count = min(max(MOST_SAMPLES // (grid.ny * grid.nx), FEWEST_FRAMES), len(seconds))
     chosen = np.linspace(0, len(seconds) - 1, count).round().astype(int)
     mean_image, frames = images.scores.mean(axis=0), images.scores[chosen]

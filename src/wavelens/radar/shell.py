@@ -63,13 +63,13 @@ def filter_shell(spectrum: Spectrum, grid: Grid, depth_m: float, current: Array)
 
 
 def frequency_place(omega: Array) -> Array:
-    """Where in FREQUENCIES_HZ, as a fractional index."""
+    """The fractional index into FREQUENCIES_HZ of a frequency in rad/s."""
     place: Array = np.log(omega / float(2 * np.pi * FREQUENCIES_HZ[0])) / FREQUENCY_STEP
     return place
 
 
 def direction_index(kx: Array, ky: Array) -> Array:
-    """Where in DIRECTIONS_DEG the waves come from."""
+    """The index into DIRECTIONS_DEG of the direction that waves come from."""
     index: Array = np.rint(np.arctan2(-kx, -ky) / (2 * np.pi) * SHAPE[1]).astype(int) % SHAPE[1]
     return index
 

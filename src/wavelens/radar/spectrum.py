@@ -113,7 +113,16 @@ class Spectrum:
 
 
 def compute_spectrum(frames: Array, seconds: Array, grid: Grid) -> Spectrum:
-    """The paper's transform: frames clipped at ten times their mean, no window."""
+    """The paper's 3-D FFT: of frames clipped at ten times their mean, with no window.
+
+    Args:
+        frames: (time, y, x) grey levels, all finite.
+        seconds: Each frame's time since the first. Uneven times are allowed for.
+        grid: The sequence's sampling.
+
+    Returns:
+        The positive frequencies, by omega (rad/s), ky and kx (rad/m).
+    """
     omega, series = frequencies(grid), _clipped(frames.reshape(len(frames), -1))
     if is_even(seconds, grid):
         planes = scipy.fft.rfft(series, axis=0)[1 : len(omega) + 1]

@@ -35,6 +35,7 @@ def write_points(records: Iterable[PointRecord], path: Path) -> int:
 
 
 def points_table(records: list[PointRecord]) -> pa.Table:
+    """A row for each point, with its sequence's time and zone."""
     point_sets = [record.points for record in records]
     owner = np.repeat(np.arange(len(records)), [len(points) for points in point_sets])
 

@@ -56,7 +56,7 @@ class WaveSpectrum:
         return float(hs * np.sqrt(np.log(HMAX_PERIOD_S / self.tm02()) / 2))
 
     def density(self, hs: float) -> Array:
-        """In square metres per hertz and degree, for a sea of this height."""
+        """The variance in m2 per Hz and degree, for a sea of `hs` metres."""
         scaled: Array = self.shares * (hs / 4) ** 2 / BIN_AREAS[:, None]
         return scaled
 

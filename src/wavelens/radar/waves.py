@@ -15,7 +15,7 @@ NOISE_SHARE = 0.03  # of the background, which its subtraction may leave behind
 
 
 def wavenumbers_of(record: Record) -> Array:
-    """Those of FREQUENCIES_HZ in the zone's depth."""
+    """The wavenumbers in rad/m of FREQUENCIES_HZ, in the zone's depth."""
     return wavenumber(2 * np.pi * FREQUENCIES_HZ, record.depth.best_m)
 
 
@@ -25,7 +25,7 @@ def transfer(record: Record) -> Array:
 
 
 def look_cosines(record: Record) -> Array:
-    """By direction: 1 for waves that come from the zone toward the antenna."""
+    """For each of DIRECTIONS_DEG, the cosine to the look: 1 for waves toward the antenna."""
     cosines: Array = np.cos(np.radians(DIRECTIONS_DEG) - record.grid.look_rad)
     return cosines
 

@@ -20,7 +20,12 @@ CLUTTER_WINDOWS_PX = (3, 11)  # clutter is what passes between these: features a
 
 
 def local_contrast(pixels: Floats, eight_bit: bool) -> Floats:
-    """About 0 for plain sea, and 1 for a clear crest. NaN stays NaN."""
+    """Backscatter as contrast against its surroundings: 0 for plain sea, 1 for a clear crest.
+
+    Args:
+        pixels: Amplitude, power or decibels, with NaN where there is no data. NaN stays NaN.
+        eight_bit: Whether the file was a stretched picture, whose black means little.
+    """
     valid = np.isfinite(pixels)
     if not valid.any():
         return pixels

@@ -17,7 +17,7 @@ from wavelens.sar.sentinel1 import Product
 
 
 def read_dimap(path: Path) -> Product:
-    """One that has been put on a map has no control points: its image holds its grid."""
+    """Find the backscatter's image, the time and, unless it lies on a map, the tie points."""
     images = {file.stem: file for file in sorted(path.with_suffix(".data").glob("*.img"))}
     if (band := best_backscatter(list(images))) is None:
         cause = f"{path.stem}.data beside it holds no band of backscatter"

@@ -145,7 +145,7 @@ class ControlPoints(Georeference):
 
 
 def read_georeference(raster: DatasetReader) -> Georeference | None:
-    """None for a plain image."""
+    """A raster's map grid or control points; None for a plain image."""
     if _is_earthly(raster.crs) and not raster.transform.is_identity:
         return MapGrid(raster.crs, raster.transform)
     points, crs = raster.gcps
@@ -181,7 +181,10 @@ def at_sea_level(
 
 
 def read_world_file(image: Path) -> Georeference | float | None:
-    """Where one has no .prj and is not in degrees, it tells only a pixel's size, in metres."""
+    """The grid in a world file beside an image, if there is one.
+
+    With no .prj, and not in degrees, it tells only the size of a pixel in metres.
+    """
     sides = {
         file.suffix.lower(): file for file in image.parent.glob(f"{glob.escape(image.stem)}.*")
     }

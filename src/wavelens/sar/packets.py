@@ -44,7 +44,16 @@ class _Gaps:
 
 
 def find_packets(lines: Sequence[Floats], contrast: Floats, pixel_size_m: float) -> list[Packet]:
-    """Crests that run side by side form a packet. A lone crest is a packet of one."""
+    """Group crests that run side by side into packets. A lone crest is a packet of one.
+
+    Args:
+        lines: Each crest's (n, 2) positions, in pixels.
+        contrast: The scene's, which tells the leading crest by its strength.
+        pixel_size_m: The scene's.
+
+    Returns:
+        The packets, with their lengths in pixels.
+    """
     if not lines:
         return []
     gaps = _gaps(lines, MAX_SPACING_M / pixel_size_m)
@@ -87,7 +96,7 @@ def _turned(vectors: Floats) -> Floats:
     return turned
 
 
-def _stations(line: Floats) -> tuple[Floats, Floats]:
+def _ray_origins(line: Floats) -> tuple[Floats, Floats]:
     """Evenly spaced positions on a line, and its unit normals there."""
     at = np.arange(RAY_EVERY_PX // 2, len(line), RAY_EVERY_PX)
     ahead, behind = (line[np.clip(at + k, 0, len(line) - 1)] for k in (RAY_EVERY_PX, -RAY_EVERY_PX))
@@ -95,10 +104,10 @@ def _stations(line: Floats) -> tuple[Floats, Floats]:
 
 
 def _gaps(lines: Sequence[Floats], reach: float) -> _Gaps:
-    """Cast a ray to either side of each station, as far as the first crest parallel to it."""
-    stations = [_stations(line) for line in lines]
-    owner = np.concatenate([np.full(len(at), i) for i, (at, _) in enumerate(stations)])
-    positions, normals = map(np.concatenate, zip(*stations, strict=True))
+    """Cast a ray to either side of each origin, as far as the first crest parallel to it."""
+    origins = [_ray_origins(line) for line in lines]
+    owner = np.concatenate([np.full(len(at), i) for i, (at, _) in enumerate(origins)])
+    positions, normals = map(np.concatenate, zip(*origins, strict=True))
     half_step = 0.55 * RAY_EVERY_PX * _turned(normals)
     targets = shapely.linestrings(np.stack([positions - half_step, positions + half_step], axis=1))
     ends = np.concatenate([positions + reach * normals, positions - reach * normals])
@@ -120,7 +129,7 @@ def _describe(
     members: NDArray[np.intp], lines: Sequence[Floats], gaps: _Gaps, contrast: Floats
 ) -> Packet:
     crests = [lines[member] for member in members]
-    normals = np.concatenate([_stations(crest)[1] for crest in crests])
+    normals = np.concatenate([_ray_origins(crest)[1] for crest in crests])
     axis = np.linalg.eigh(normals.T @ normals)[1][:, -1]
 
     # Waves travel toward the convex side, where the strongest, most widely spaced crest leads.

@@ -170,7 +170,7 @@ def is_simulated(raster: DatasetReader) -> bool:
 def new_geotiff(
     path: Path, shape: tuple[int, ...], dtype: object, profile: Mapping[str, Any], simulated: bool
 ) -> Iterator[DatasetWriter]:
-    """Of (bands, height, width). `profile` holds rasterio's keywords for its place and no-data."""
+    """Open a GeoTIFF of (bands, height, width). `profile` gives its place and no-data value."""
     bands, height, width = shape
     layout = {"count": bands, "dtype": dtype, "compress": "deflate", "zlevel": 1, "tiled": True}
     with (
@@ -190,7 +190,7 @@ def write_geotiff(
     simulated: bool,
     seen: Flags | None = None,
 ) -> None:
-    """`seen` becomes the file's own mask of valid pixels."""
+    """Write one band. `seen` becomes the file's own mask of valid pixels."""
     with new_geotiff(path, (1, *pixels.shape), pixels.dtype, profile, simulated) as tif:
         tif.write(pixels, 1)
         if seen is not None:

@@ -15,7 +15,7 @@ from rasterio.io import DatasetReader
 from scipy import ndimage
 
 from wavelens.common.arrays import Flags, Floats
-from wavelens.common.files import is_bystander, list_files
+from wavelens.common.files import is_ignored_name, list_files
 from wavelens.errors import BadFileError
 from wavelens.sar import sentinel1
 from wavelens.sar.dimap import read_dimap
@@ -68,7 +68,7 @@ def scene_name(path: Path) -> str:
 
 
 def scenes_in(folder: Path) -> list[Path]:
-    paths = (path for path in sorted(folder.glob("*")) if not is_bystander(path.name))
+    paths = (path for path in sorted(folder.glob("*")) if not is_ignored_name(path.name))
     return [path for path in paths if not path.name.lower().endswith(SIDE_FILES)]
 
 

@@ -34,6 +34,7 @@ def is_product(path: Path) -> bool:
 
 
 def read_product(path: Path) -> Product:
+    """Find a product's best image, and read its control points and time."""
     if path.name == "manifest.safe":
         path = path.parent
     try:

@@ -14,6 +14,7 @@ WRITTEN = "export"  # the note of the file's stamp, which tells if a kill or a p
 
 
 def export(series: Series) -> None:
+    """Bring the CSV up to date with the store."""
     path = series.project.series
 
     def stamp() -> str:

@@ -24,7 +24,7 @@ class InboxFiles:
                 self.series.run("REPLACE INTO published VALUES (?, ?)", self._name(file), stamp)
 
     def forget_all_but(self, files: Iterable[Path]) -> None:
-        """Also the faults that gave no row, once their files are gone."""
+        """Forget the files that have left the inbox, and their faults that gave no row."""
         series, present = self.series, set(map(self._name, files))
         gone = [name for (name,) in series.run("SELECT file FROM published") if name not in present]
         with series.changing():

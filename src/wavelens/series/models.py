@@ -40,7 +40,7 @@ class StationModel:
         if version is None:
             return cls(Predictor.uncalibrated(load_builtin(), params.station, params.extract), None)
         champion = HeightModel.of(load_version(project, TASK, version))
-        return cls(Predictor(*champion.reading(params.radar), champion), version)
+        return cls(Predictor(*champion.input_settings(params.radar), champion), version)
 
     def rows(self, records: Sequence[Record]) -> pd.DataFrame:
         """A row for each time among the records, with its `spectrum` and the receiver's traits."""
@@ -73,7 +73,7 @@ class StationModel:
 
 
 def failed_rows(reasons: pd.Series) -> pd.DataFrame:
-    """For recordings that cannot be read at all, from their reasons by time in milliseconds."""
+    """Rows for recordings that cannot be read, from their reasons by time in milliseconds."""
     times = pd.to_datetime(reasons.index.astype("int64"), unit="ms", utc=True)
     columns = {"time": times, "reason": reasons, "quality": FAIL, "zones": 0, "unreadable": True}
     return pd.DataFrame(columns, reasons.index)

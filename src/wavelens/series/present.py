@@ -14,7 +14,7 @@ FRESH_MIN = 10.0
 
 
 def plain_rows(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    """With ISO times, and None for what is unknown."""
+    """Rows as JSON holds them: with ISO times, and None for what is unknown."""
     table = rows.reindex(columns=COLUMNS).assign(time=iso_times(rows.time))
     return list(json.loads(table.to_json(orient="records")))
 
@@ -28,7 +28,7 @@ def usual_interval_min(series: Series) -> float:
     return float(np.median(-np.diff(times))) / MINUTE_MS if len(times) > 2 else 0.0
 
 
-def present(series: Series, unsaved: pd.DataFrame | None = None) -> dict[str, Any]:
+def latest_sea_state(series: Series, unsaved: pd.DataFrame | None = None) -> dict[str, Any]:
     """The latest row, with its age. `unsaved` holds rows that a full disk has kept out."""
     latest, usable = series.last_rows(), series.last_rows(usable=True)
     if unsaved is not None and (latest.empty or unsaved.time.max() > latest.time.max()):

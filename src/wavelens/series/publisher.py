@@ -43,7 +43,7 @@ class Publisher:
                 yield source, record
 
     def publish(self, records: Iterable[tuple[Source, Record]]) -> set[int]:
-        """Returns the times of the rows that were made."""
+        """Store the records, and make the rows of their times. Returns those times, in ms."""
         remaining, published = iter(records), set()
         while batch := list(islice(remaining, AT_ONCE)):
             with self.series.changing():

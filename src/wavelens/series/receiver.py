@@ -24,7 +24,10 @@ class Step:
 
 
 def latest_step(rows: pd.DataFrame) -> Step | None:
-    """`rows` are usable ones, in order. Weather changes them too, but seldom between two rows."""
+    """The last sudden, lasting change in the receiver's traits, in usable rows by time.
+
+    Weather changes those traits too, but seldom between two rows.
+    """
     steps = []
     for trait, (words, smallest) in TRAITS.items():
         known = rows.dropna(subset=trait)

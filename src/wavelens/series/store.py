@@ -98,12 +98,12 @@ class Series:
         return json.loads(stored) if isinstance(stored, str) else stored
 
     def set_note(self, name: str, value: object) -> None:
-        """Bytes, or anything that JSON holds."""
+        """Keep a value under a name: bytes, or anything that JSON holds."""
         stored = value if isinstance(value, bytes) else json.dumps(value)
         self.run("REPLACE INTO notes VALUES (?, ?)", name, stored)
 
     def put(self, rows: pd.DataFrame) -> None:
-        """Each takes the place of any earlier row of its time."""
+        """Store rows, each in the place of any earlier row of its time."""
         values = rows.reindex(columns=_STORED).astype(object)
         values.insert(0, "time_ms", to_ms(rows.time))
         places = ", ".join("?" * values.shape[1])
@@ -130,7 +130,7 @@ class Series:
         return rows[rows.time_ms >= start_ms].reset_index(drop=True)
 
     def latest_times_ms(self, count: int = 1, usable: bool = False) -> list[int]:
-        """Newest first, leaving out dates that cannot be right."""
+        """The times of the last rows, newest first, leaving out dates that cannot be right."""
         also = f"AND quality != {FAIL}" if usable else ""
         query = f"SELECT time_ms FROM rows WHERE misdated IS NOT 1 {also} ORDER BY 1 DESC LIMIT ?"
         return [time_ms for (time_ms,) in self.run(query, count)]

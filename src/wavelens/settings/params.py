@@ -81,7 +81,7 @@ class Params(BaseModel):
 
     @classmethod
     def load(cls, path: Path | None, overrides: Mapping[str, Any] | None = None) -> Self:
-        """`overrides` are the command line's, by dotted key; None among them means not given."""
+        """Read and check params.yaml. `overrides` are by dotted key, and None means not given."""
         try:
             values = (YAML(typ="safe", pure=True).load(path) if path else None) or {}
         except YAMLError as error:

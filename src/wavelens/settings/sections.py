@@ -16,7 +16,7 @@ from wavelens.training.splits import SplitSettings
 
 @dataclass(frozen=True)
 class Range:
-    """Of whole numbers, if both ends are."""
+    """A range for a study to search. It is of whole numbers if both ends are."""
 
     low: int | float
     high: int | float

@@ -30,7 +30,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Worker:
-    """It names the model's folder, so that sending it to another process costs nothing."""
+    """Segments a job's scene. It holds only the model's folder, and so is cheap to send."""
 
     model: Path
     version: str

@@ -31,6 +31,7 @@ SECTORS, SCENES_SHOWN, FAILURES_SHOWN = 16, 12, 50
 
 
 def write_page(ledger: Ledger, summary: pd.DataFrame, occurrence: Occurrence, path: Path) -> None:
+    """Write the page: the map, the seasons, the packets, and the scenes that deserve a look."""
     good = summary[summary.failure.isna()]
     packets = pd.DataFrame(
         [

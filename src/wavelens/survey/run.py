@@ -44,7 +44,15 @@ def add_to_survey(
     pixel_size_m: float | None = None,
     version: str | None = None,
 ) -> Outcome:
-    """`pixel_size_m` is that of plain images, and `version` what the outputs call the model."""
+    """Segment the scenes that the survey lacks, and write its summary, maps and page again.
+
+    Args:
+        scenes: Files or products.
+        model: Of internal waves.
+        out: The survey's folder.
+        pixel_size_m: Of images that are not georeferenced.
+        version: What the outputs call the model.
+    """
     if pixel_size_m is not None and not 0 < pixel_size_m < math.inf:
         raise WavelensError("The pixel size must be a number of metres above 0.")
     _prepare_folder(out)

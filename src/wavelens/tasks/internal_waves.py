@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from wavelens.cache import fingerprint
 from wavelens.common.files import list_files
+from wavelens.internal_waves.columns import SERVED_COLUMNS
 from wavelens.internal_waves.settings import PRESETS, Settings
 from wavelens.task import Answer, Task
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from wavelens.models.storage import StoredModel
     from wavelens.project import Project
     from wavelens.settings import Params
-    from wavelens.training.loop import Epoch, Watch
+    from wavelens.training.loop import Callbacks, Epoch
     from wavelens.unattended.inbox import Delivery
     from wavelens.unattended.state import State
 
@@ -36,16 +37,7 @@ class InternalWaves(Task):
     needs = "images and masks in data/raw/sar (`wavelens simulate sar` does)"
     stages: ClassVar = {"pair": "wavelens.flows.scenes:pair"}
 
-    outputs: ClassVar = {
-        "scene": "string",
-        "sea_km2": "double",
-        "wave_share": "double",
-        "packets": "long",
-        "crests": "long",
-        "simulated": "boolean",
-        "wave_probability": "double",
-        "crests_geojson": "string",
-    }
+    outputs = SERVED_COLUMNS
     requirements = (
         "rasterio",
         "pyproj",
@@ -72,20 +64,20 @@ class InternalWaves(Task):
 
     def take_in(self, delivery: Delivery, params: Params, state: State) -> None:
         if delivery.files(*self.folders):
-            from wavelens.unattended.sar_intake import take_scenes, weigh_scenes
+            from wavelens.unattended.sar_intake import review_new_scenes, take_scenes
 
             take_scenes(delivery, params)
-            weigh_scenes(self.store(delivery.project), delivery.project, params, state)
+            review_new_scenes(self.store(delivery.project), delivery.project, params, state)
 
     def train(
-        self, project: Project, settings: Settings, watch: Watch
+        self, project: Project, settings: Settings, callbacks: Callbacks
     ) -> tuple[StoredModel, list[Epoch]]:
         from wavelens.internal_waves.train import train
         from wavelens.pipeline.models import find_model
 
         scenes, uri = self.examples(project), settings.start_from
         start = find_model(project, self.name, uri) if uri else None
-        model, history = train(scenes, self.store(project), settings, start, watch)
+        model, history = train(scenes, self.store(project), settings, start, callbacks)
         model.card.update(
             simulated=bool(scenes.simulated.any() or not scenes.wave_share.any()),
             data_hash=fingerprint(scenes[["digest", "split"]].to_numpy().tolist()),
@@ -113,14 +105,14 @@ class InternalWaves(Task):
 
         return score(model, self.examples(project), self.store(project))
 
-    def examine(
+    def comparison_scores(
         self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
     ) -> tuple[dict[str, float], Measure]:
-        from wavelens.internal_waves.evaluate import examine, unlearnt_tests
+        from wavelens.internal_waves.evaluate import comparison_scores, unlearnt_tests
 
         scenes = self.examples(project)
         test = scenes if whole else unlearnt_tests(model, scenes)
-        return examine(model, test, self.store(project), picture)
+        return comparison_scores(model, test, self.store(project), picture)
 
     def summarise(self, metrics: dict[str, float]) -> str:
         from wavelens.internal_waves.report import summarise
@@ -128,7 +120,7 @@ class InternalWaves(Task):
         return summarise(metrics)
 
     def one_inference(self, model: StoredModel) -> Callable[[], object]:
-        """Of the network as it was trained, on a tile of the paper's size."""
+        """Runs the network as it was trained, on a tile of the paper's size."""
         import torch
 
         from wavelens.internal_waves.network import build_network

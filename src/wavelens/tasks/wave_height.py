@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from wavelens.models.storage import StoredModel
     from wavelens.project import Project
     from wavelens.settings import Params
-    from wavelens.training.loop import Epoch, Watch
+    from wavelens.training.loop import Callbacks, Epoch
     from wavelens.unattended.inbox import Delivery
     from wavelens.unattended.state import State
     from wavelens.wave_height.model import HeightModel
@@ -77,16 +77,16 @@ class WaveHeight(Task):
         return {"radar": params.retrain.stale_radar_hours} | buoy
 
     def train(
-        self, project: Project, settings: Settings, watch: Watch
+        self, project: Project, settings: Settings, callbacks: Callbacks
     ) -> tuple[StoredModel, list[Epoch]]:
-        from wavelens.pipeline.sequences import SEQUENCE, labelled_recordings, stored_reading
+        from wavelens.pipeline.sequences import SEQUENCE, labelled_recordings, load_input_settings
         from wavelens.wave_height.model import extraction_for
         from wavelens.wave_height.train import train
 
-        examples, (station, extract) = self.examples(project), stored_reading(project)
+        examples, (station, extract) = self.examples(project), load_input_settings(project)
         seen = examples.query("split in ('train', 'validation')")
         labelled = labelled_recordings(seen, project, station, extraction_for(settings, extract))
-        model, history = train(labelled, settings, station, extract, watch)
+        model, history = train(labelled, settings, station, extract, callbacks)
         periods = seen.groupby("block").time.agg(["min", "max"]).map(lambda time: time.isoformat())
         card = replace(
             model.card,
@@ -118,12 +118,12 @@ class WaveHeight(Task):
 
         return score(*self._on_test_split(model, project))
 
-    def examine(
+    def comparison_scores(
         self, model: StoredModel, project: Project, picture: Path | None, whole: bool = False
     ) -> tuple[dict[str, float], Measure]:
-        from wavelens.wave_height.evaluate import examine
+        from wavelens.wave_height.evaluate import comparison_scores
 
-        return examine(*self._on_test_split(model, project, whole), picture)
+        return comparison_scores(*self._on_test_split(model, project, whole), picture)
 
     def caveats(self, project: Project) -> list[str]:
         examples = self.examples(project)
@@ -142,7 +142,7 @@ class WaveHeight(Task):
         from wavelens.wave_height.model import HeightModel
 
         restored = HeightModel.of(model)
-        record = extract(typical_sequence(), restored.reading(restored.card.radar)[1], None)
+        record = extract(typical_sequence(), restored.input_settings(restored.card.radar)[1], None)
         return lambda: restored.estimate([[record]])
 
     def serve(self, model: StoredModel) -> Answer:
@@ -158,13 +158,13 @@ class WaveHeight(Task):
 
         The `whole` data is another station's, whose antenna and depth the model is told.
         """
-        from wavelens.pipeline.sequences import labelled_recordings, stored_reading
+        from wavelens.pipeline.sequences import labelled_recordings, load_input_settings
         from wavelens.wave_height.model import HeightModel
 
-        examples, (station, _) = self.examples(project), stored_reading(project)
+        examples, (station, _) = self.examples(project), load_input_settings(project)
         site = {name: value for name, value in vars(station.site).items() if whole and value}
         test = examples if whole else examples.query("split == 'test'")
-        reading = (model := HeightModel.of(stored, **site)).reading(station.radar)
+        reading = (model := HeightModel.of(stored, **site)).input_settings(station.radar)
         return model, [
             replace(each, zones=zones)
             for each in labelled_recordings(test, project, *reading)

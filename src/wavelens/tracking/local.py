@@ -54,7 +54,7 @@ def note_exports(home: Path, stamp: str, champions: Champions) -> None:
 
 
 def exported_champions(home: Path) -> Champions | None:
-    """None if the store has changed since, as when someone has moved an alias in MLflow's pages."""
+    """The champions' versions as last noted; None if the store has changed since."""
     return _noted(home).get(store_stamp(home))
 
 

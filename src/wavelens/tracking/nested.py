@@ -32,7 +32,7 @@ class ParentRun:
         self._client.set_terminated(run)
 
     def conclude(self, metrics: Mapping[str, float | None], *files: Path, **tags: str) -> None:
-        """With tags, which unlike parameters can change when it is resumed."""
+        """Log the outcome. Words go in as tags, which unlike parameters can change on resuming."""
         self._client.log_batch(self._id, _finite(metrics))
         for key, value in tags.items():
             self._client.set_tag(self._id, key, value)

@@ -52,7 +52,7 @@ class Registry:
         return dict(self.client.get_model_version(self.name, str(version)).tags)
 
     def is_simulated(self, version: int) -> bool:
-        """By its run, since a version that was made in MLflow's own pages has no tags."""
+        """Whether a version learnt from simulated data, by its run: it may have no tags."""
         run = self.client.get_model_version(self.name, str(version)).run_id
         return bool(self.client.get_run(run).data.tags.get("simulated") == "True")
 
@@ -71,7 +71,7 @@ class Registry:
         return fetch_model(f"models:/{self.name}/{version}")
 
     def cards(self) -> list[dict[str, Any]]:
-        """Of every version."""
+        """The cards of all versions."""
         versions = range(1, (self.latest() or 0) + 1)
         query = f"name = '{self.name}' AND version_number = {{}}"
         present = (n for n in versions if self.client.search_model_versions(query.format(n)))
@@ -103,7 +103,7 @@ class Registry:
             return tags["decision"]
 
     def promote(self, version: int | None) -> int:
-        """By hand: this version, or else the challenger."""
+        """Make this version the champion, or else the challenger. Returns its number."""
         with self._changing() as aliases:
             if not (version := version or aliases["challenger"]):
                 raise WavelensError(f"{self.name} has no challenger. Name the version to promote.")
@@ -113,7 +113,7 @@ class Registry:
             return version
 
     def roll_back(self) -> int:
-        """Each call goes one champion further back. The one that steps down is the challenger."""
+        """Restore the previous champion, and return it. The present one becomes challenger."""
         with self._changing() as aliases:
             champion, previous = aliases["champion"], aliases["previous"]
             if not (champion and previous):

@@ -30,7 +30,7 @@ def without_password(text: str) -> str:
 
 @contextmanager
 def connecting(variable: str) -> Iterator[None]:
-    """Each database driver and HTTP client fails in its own way, and may quote the URL."""
+    """Turn any failure to reach a store into a message, without the password in its URL."""
     try:
         yield
     except WavelensError:

@@ -106,7 +106,7 @@ class Search:
         return float(value)
 
     def run_one(self, objective: Objective, budget: int) -> Outcome | None:
-        """None once the study has `budget` trials, or has tried everything."""
+        """Run the next trial. Returns None once the study has `budget`, or has tried everything."""
         study = self._study()
         with locked(self.home / f"{JOURNAL}.ask.lock"):
             trial = self._next_trial(study, budget)

@@ -16,7 +16,7 @@ from wavelens.errors import WavelensError
 
 
 def upgrade_file(database: Path) -> None:
-    """On a copy, since a migration that is cut short leaves a database that never opens again."""
+    """Migrate an SQLite store. It works on a copy: one that is cut short never opens again."""
     if not (revision := _outdated_revision(_engine(f"sqlite:///{database}"))):
         return
     if not os.access(database.parent, os.W_OK):
@@ -30,6 +30,7 @@ def upgrade_file(database: Path) -> None:
 
 
 def upgrade_server(url: str) -> None:
+    """Migrate a PostgreSQL store, after copying it to a database named for its revision."""
     engine = _engine(url)
     if not (revision := _outdated_revision(engine)):
         return

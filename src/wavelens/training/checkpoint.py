@@ -12,6 +12,7 @@ Scores = list[list[float]]  # the loss and the validation error of each finished
 
 
 def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, scores: Scores) -> None:
+    """Save the weights, the optimiser's state, the scores and the random generators."""
     from safetensors.torch import save_file  # late, so that the loop needs only PyTorch
 
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
@@ -26,7 +27,7 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer, scores
 
 
 def restore_checkpoint(path: Path, network: nn.Module, optimiser: Optimizer) -> Scores:
-    """With no whole checkpoint, changes nothing and returns no epochs."""
+    """Restore a training and return its epochs' scores; none, with no whole checkpoint."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 

@@ -31,7 +31,7 @@ def require_gpu() -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """In hardware: emulated, it is several times slower than float32."""
+    """Whether the hardware has bfloat16. Emulated, it is several times slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return torch.cpu._is_avx512_bf16_supported()

@@ -47,8 +47,8 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Watch:
-    """What goes on around a training."""
+class Callbacks:
+    """What a training does beside its steps: saving, reporting, stopping and profiling."""
 
     checkpoint: Path | None = None  # resumed from, if it exists
     on_epoch: Callable[[Epoch], object] | None = None  # true stops early
@@ -57,7 +57,7 @@ class Watch:
     on_profile: Callable[[dict[str, float]], object] | None = None  # gets a step's, at the end
 
 
-UNWATCHED = Watch()
+NO_CALLBACKS = Callbacks()
 
 
 @dataclass
@@ -93,7 +93,7 @@ def learning_rate(recipe: Recipe, progress: float) -> float:
 
 
 def adamw(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    """Its rate is a tensor, so that a recorded step follows the schedule."""
+    """AdamW whose learning rate is a tensor, so that a CUDA graph follows the schedule."""
     weights = list(network.parameters())
     return torch.optim.AdamW(
         weights,
@@ -137,7 +137,7 @@ def fit(
     objective: Objective,
     recipe: Recipe,
     device: torch.device,
-    watch: Watch,
+    callbacks: Callbacks,
     optimise: Callable[[nn.Module, Recipe], torch.optim.Optimizer] = adamw,
     before_epoch: Callable[[int], None] | None = None,
 ) -> tuple[nn.Module, list[Epoch]]:
@@ -146,14 +146,16 @@ def fit(
     network = build().to(device)
     optimiser = optimise(network, recipe)
     steps = math.ceil(len(objective) / recipe.batch_size)
-    scores = restore_checkpoint(watch.checkpoint, network, optimiser) if watch.checkpoint else []
+    scores = (
+        restore_checkpoint(callbacks.checkpoint, network, optimiser) if callbacks.checkpoint else []
+    )
     if scores:
         print(f"Resuming after epoch {len(scores)}.", file=sys.stderr)
     total = torch.zeros((), device=device)
     take_step = stepper(network, objective, optimiser, recipe, total)
-    schedule, saved = Schedule(recipe.epochs * steps, watch.minutes), time.monotonic()
-    remaining = range(len(scores), sys.maxsize if watch.minutes else recipe.epochs)
-    for epoch in remaining if watch.quiet else track(remaining, "Training", len(remaining)):
+    schedule, saved = Schedule(recipe.epochs * steps, callbacks.minutes), time.monotonic()
+    remaining = range(len(scores), sys.maxsize if callbacks.minutes else recipe.epochs)
+    for epoch in remaining if callbacks.quiet else track(remaining, "Training", len(remaining)):
         if before_epoch:
             before_epoch(epoch)
         network.train()
@@ -177,11 +179,11 @@ def fit(
         network.eval()
         with torch.no_grad(), schedule.paused():
             scores.append([mean_loss, objective.validation_error(network)])
-        if watch.checkpoint and time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
-            save_checkpoint(watch.checkpoint, network, optimiser, scores)
+        if callbacks.checkpoint and time.monotonic() - saved >= CHECKPOINT_INTERVAL_S:
+            save_checkpoint(callbacks.checkpoint, network, optimiser, scores)
             saved = time.monotonic()
-        if watch.on_epoch and watch.on_epoch(Epoch(len(scores), *scores[-1])):
+        if callbacks.on_epoch and callbacks.on_epoch(Epoch(len(scores), *scores[-1])):
             break
-    if watch.on_profile:
-        watch.on_profile(profile_step(network, objective, recipe))
+    if callbacks.on_profile:
+        callbacks.on_profile(profile_step(network, objective, recipe))
     return network.eval(), [Epoch(n, *pair) for n, pair in enumerate(scores, start=1)]

@@ -27,7 +27,7 @@ class Recipe:
         return True
 
     def shrunk(self, factor: int) -> Self:
-        """With a network that is about this many times narrower, for a trial."""
+        """These settings with a network about `factor` times narrower, for a trial."""
         return self
 
     def __post_init__(self) -> None:

@@ -35,7 +35,7 @@ class CudaGraphs:
 
 
 def replayed(step: Callable[..., None], recorder: Recorder) -> Callable[..., None]:
-    """The same step, recorded once for each shape of batch and then fed through fixed tensors."""
+    """Wrap a step so that it is recorded once for each shape of batch, and then replayed."""
     seen: Counter[object] = Counter()
     recorded: dict[object, tuple[list[Tensor], Callable[[], None]]] = {}
 

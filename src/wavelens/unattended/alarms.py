@@ -32,7 +32,10 @@ def active_alarms(series: Series) -> list[dict[str, str]]:
 
 
 def review_unless_watched(project: Project) -> None:
-    """For a station that only retrains. What stops a retraining must not stop this as well."""
+    """Review the alarms and send them, for a station where `watch` is not running.
+
+    What stops a retraining must not stop this as well.
+    """
     with suppress(WavelensError, OSError, sqlite3.Error):
         params = Params.load(project.params)
         if (Series.exists(project) or params.alarms.urls) and not is_locked(project.watch_lock):
@@ -48,7 +51,10 @@ class Alarms:
     params: Params
 
     def review(self, watching_since_ms: int | None = None) -> None:
-        """Only `watch` sees recordings as they come, so only it can miss one by the clock."""
+        """Raise and clear each alarm.
+
+        Only `watch` sees recordings as they come, so only it can miss one by the clock.
+        """
         with self.series.changing():
             self._high_sea()
             self._no_recording(watching_since_ms)

@@ -17,6 +17,7 @@ ACCEPT = "Deliver a corrected file, or run `wavelens accept` if this one is righ
 
 
 def take_labels(delivery: Delivery, site: RadarSite) -> None:
+    """Keep, hold or reject each buoy file of a delivery, oldest first."""
     files = sorted(delivery.files("buoy"), key=lambda file: (file.stat().st_mtime, file))
     if not files:
         return
@@ -47,7 +48,7 @@ def take_labels(delivery: Delivery, site: RadarSite) -> None:
 
 
 def store_labels(file: Path, delivery: Delivery, site: RadarSite) -> None:
-    """Under the time of its arrival, so that it outranks earlier files and replaces none."""
+    """Keep a buoy file under the time of its arrival, so that it outranks and replaces none."""
     folder = site.project.raw / "buoy" / DELIVERIES
     stored = list_files([folder], missing_ok=True)
     mark = ACCEPTED if file in delivery.accepted else ""

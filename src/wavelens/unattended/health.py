@@ -11,7 +11,7 @@ FILES_NAMED = 3
 
 
 def series_problems(series: Series, every: bool = False) -> list[str]:
-    """Those that need a person. `every` adds those that only deserve a look."""
+    """The problems that need a person. `every` adds those that only deserve a look."""
     problems = []
     for row in series.last_rows().itertuples():
         if row.unreadable:

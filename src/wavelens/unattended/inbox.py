@@ -37,7 +37,7 @@ def waiting_files(project: Project) -> list[Path]:
 
 
 def data_files(folder: Path) -> list[Path]:
-    """Without the reasons that lie beside files set aside."""
+    """A folder's files, without the notes that give the reasons for setting them aside."""
     return [f for f in list_files([folder], missing_ok=True) if not f.name.endswith(REASON)]
 
 

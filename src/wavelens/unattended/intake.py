@@ -28,6 +28,7 @@ class Intake:
 
 
 def ingest(project: Project, params: Params) -> Intake:
+    """Take in the inbox's settled files, and version the raw data."""
     delivery = Delivery(project, settled_files(project, params.retrain.settle_s))
     # Once in data/raw, and once in DVC's cache.
     require_disk(project, params.retrain, 2 * sum(file.stat().st_size for file in delivery.stamps))

@@ -9,7 +9,7 @@ from wavelens.evaluation.metrics import relative_error
 from wavelens.pipeline.examples import label_and_split
 from wavelens.unattended.radar_site import RadarSite
 from wavelens.unattended.state import now
-from wavelens.wave_height.watched import UNFAMILIAR
+from wavelens.wave_height.familiarity import UNFAMILIAR
 
 DRIFT_RECORDINGS = 30
 FEWEST_FOR_DRIFT = 10

@@ -29,6 +29,7 @@ def station_name(project: Project, params: Params) -> str:
 
 
 def require_valid(urls: tuple[str, ...]) -> None:
+    """Stop unless Apprise knows every URL. The message does not quote one: it may be secret."""
     for number, url in enumerate(urls, start=1):
         import apprise
 
@@ -50,7 +51,7 @@ def start_sending(series: Series) -> "subprocess.Popen[bytes] | None":
 
 
 def send_outbox(project: Project) -> None:
-    """In order. After a failure, that address's later notices wait for the next try."""
+    """Send the waiting notices in order. After a failure, that address waits for the next try."""
     import apprise
 
     params = Params.load(project.params)

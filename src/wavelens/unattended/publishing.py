@@ -20,7 +20,10 @@ CALIBRATED_LATER = 5000  # of the built-in model's latest rows, once there is a 
 
 
 def publish_delivery(delivery: Delivery, site: RadarSite) -> int:
-    """Before its files leave the inbox. Streams wait until their frames are together."""
+    """Make rows of a delivery's recordings before they leave the inbox. Returns how many.
+
+    Streams wait until their frames are together.
+    """
     kept = sorted(set(delivery.files("radar")) & set(delivery.copied))
     inbox = site.project.inbox / "radar"
     rejected = [fault for fault in delivery.refusals if Path(fault.file).is_relative_to(inbox)]

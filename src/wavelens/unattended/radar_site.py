@@ -63,10 +63,10 @@ class RadarSite:
         return usable_labels(buoy_files(self.project.raw), self.params.buoy)[0]
 
     def records(self, recordings: pd.DataFrame) -> list[Record]:
-        """As the champion, if there is one, would have them extracted."""
+        """The recordings' records, extracted as the champion needs them if there is one."""
         params, champion = self.params, self.champion
         station, settings = (
-            champion.reading(params.radar) if champion else (params.station, params.extract)
+            champion.input_settings(params.radar) if champion else (params.station, params.extract)
         )
         archive = Archive(station, self.cache)
         return list(indexed_records(recordings, self.project, archive, settings))

@@ -18,6 +18,7 @@ MOST_RECORDINGS = 300  # in a test of one batch, and in the fit of the radar's o
 def objection_to(
     batch: pd.DataFrame, trusted: pd.DataFrame, recordings: pd.DataFrame, site: RadarSite
 ) -> str | None:
+    """Why the radar contradicts a new batch of labels; None if it does not."""
     if batch.empty or recordings.empty:
         return None
     margin = pd.Timedelta(minutes=site.params.match.tolerance_min)
@@ -31,7 +32,7 @@ def objection_to(
     known, hs = _usable(recordings.loc[examples.index], site), examples.set_index(SEQUENCE).hs
     known_hs = np.array([hs[record.digest, record.zone] for record in known])
     traits, known_traits = map(screening.signal_traits, (tested, known))
-    signal, calibrated = screening.own_signal(traits, known_traits, known_hs)
+    signal, calibrated = screening.signal_log_heights(traits, known_traits, known_hs)
     references = record_table(map(header_row, tested))[["time"]].assign(signal=signal)
     scaled = ["signal"] if calibrated else []
     if site.champion and not any(map(site.champion.refusal, tested)):

@@ -38,7 +38,7 @@ class Pruning:
 
 
 def prune(site: RadarSite, days: float, dry_run: bool = False) -> Pruning:
-    """The caller holds the project's lock."""
+    """Remove what is older than `days` and of no use. The caller holds the project's lock."""
     recordings, oldest_ms = site.recordings(), now_ms() - days * DAY_MS
     if recordings.empty:
         return Pruning(0, [], 0, {"in all": 0})
@@ -132,22 +132,24 @@ def _files_only_of(
 def _remove(files: list[Path], site: RadarSite) -> None:
     """The list of hashes is saved first, so that the next pruning finishes one that was killed."""
     project = site.project
-    doomed = project.state / "pruning.txt"
-    if not (files or doomed.exists()):
+    pending_hashes = project.state / "pruning.txt"
+    if not (files or pending_hashes.exists()):
         return
     state = State.load(project)
     in_step = state.inputs == inputs_digest(project)
     project.version_raw_data()
     hashes = raw_hashes(project)
-    with doomed.open("a", encoding="utf-8") as listed:
+    with pending_hashes.open("a", encoding="utf-8") as listed:
         listed.writelines(f"{hashes[file]}\n" for file in files if file in hashes)
     for file in files:
         file.unlink()
     project.version_raw_data()
     snapshot(project, "Remove old recordings that have no label")
     still_used = set(raw_hashes(project).values())
-    vault.discard(project.dvc_cache, set(doomed.read_text(encoding="utf-8").split()) - still_used)
-    doomed.unlink()
+    vault.discard(
+        project.dvc_cache, set(pending_hashes.read_text(encoding="utf-8").split()) - still_used
+    )
+    pending_hashes.unlink()
     if in_step:  # so that this is not taken for an edit by hand, which calls for a training
         state.inputs = inputs_digest(project)
         state.save(project)

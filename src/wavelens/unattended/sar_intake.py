@@ -71,8 +71,8 @@ def _remove_superseded(earlier: list[Path], name: str, images: Collection[str]) 
                 file.unlink()
 
 
-def weigh_scenes(store: SceneStore, project: Project, params: Params, state: State) -> None:
-    """By the labelled scenes that are new or changed since the pipeline last ran."""
+def review_new_scenes(store: SceneStore, project: Project, params: Params, state: State) -> None:
+    """Call for a run if enough scenes are newly labelled since the pipeline last ran."""
     last = project.table("internal_waves")
     known = set(pd.read_parquet(last).digest) if last.exists() else set()
     scenes, _ = store.index(params.internal_waves.pixel_size_m, Cache(project.cache))

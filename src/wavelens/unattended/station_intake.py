@@ -16,6 +16,7 @@ from wavelens.unattended.status import describe_drift
 
 
 def take_in(delivery: Delivery, params: Params, state: State) -> None:
+    """Take in a delivery's recordings and labels, and publish the recordings' rows."""
     site = RadarSite(delivery.project, params)
     names = {str(file.relative_to(site.project.root)) for file in take_radar(delivery, site)}
     if rows := publish_delivery(delivery, site):
@@ -31,10 +32,10 @@ def take_in(delivery: Delivery, params: Params, state: State) -> None:
         streamed = recordings[recordings.format == "wamos"]
         arrived = streamed.time[np.array([not names.isdisjoint(f) for f in streamed.files], bool)]
         state.unpredicted = sorted({*state.unpredicted, *arrived.map(pd.Timestamp.isoformat)})
-        delivery.findings += _weigh_labels(site, recordings, state)
+        delivery.findings += _review_new_labels(site, recordings, state)
 
 
-def _weigh_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
+def _review_new_labels(site: RadarSite, recordings: pd.DataFrame, state: State) -> list[str]:
     labels = site.labels()
     count, needed = _newly_labelled(site, recordings, labels), site.params.retrain.new_recordings
     lines = [f"Newly labelled since the last training: {count} recordings, of {needed} needed."]

@@ -8,7 +8,7 @@ from typing import Any
 from wavelens.common.locks import is_locked
 from wavelens.project import Project
 from wavelens.series.disk import days_until_full
-from wavelens.series.present import present
+from wavelens.series.present import latest_sea_state
 from wavelens.series.store import Series
 from wavelens.settings import Params
 from wavelens.task import Task, data_folders, model_name, tasks
@@ -22,6 +22,7 @@ Status = dict[str, Any]
 
 
 def read_status(project: Project, params: Params) -> Status:
+    """What `wavelens status --json` prints."""
     state, settings = State.load(project), params.retrain
     if state.outcome == "running" and not is_locked(project.run_lock):
         state.outcome, state.message = "failed", "It was interrupted; the next run carries on."
@@ -72,7 +73,7 @@ def _station(project: Project, params: Params) -> Status:
     if not Series.exists(project):
         return found | {"problems": []}
     with Series(project, params.series.running_mean_min) as series:
-        alarms, latest = active_alarms(series), present(series)
+        alarms, latest = active_alarms(series), latest_sea_state(series)
         silence = [alarm["text"] for alarm in alarms if alarm["name"] == NO_RECORDING]
         return found | {
             "latest": latest if latest["time"] else None,
@@ -97,6 +98,7 @@ def _describe_station(status: Status) -> Iterator[str]:
 
 
 def describe_status(status: Status) -> str:
+    """The status as text for the terminal."""
     lines = [
         "Files: " + (", ".join(f"{n} {name}" for name, n in status["files"].items() if n) or "none")
     ]

@@ -20,7 +20,7 @@ MOST_ROWS = 1000  # for each of those: its cost grows as their cube
 
 
 class Anchored(NamedTuple):
-    """Of each zone, in log height."""
+    """An anchor's results for each zone, in log height."""
 
     guess: Array  # the network's own
     error: Array  # the standard error of that
@@ -32,6 +32,8 @@ class Anchored(NamedTuple):
 
 @dataclass(frozen=True)
 class Anchor:
+    """A frozen network with its calibration. Fine-tuned networks only correct its heights."""
+
     network: HeightNetwork
     calibrations: Sequence[Calibration]  # for recordings of one zone, of two, and so on
 
@@ -43,11 +45,20 @@ class Anchor:
         log_hs: Array,
         fold: Array,
         left_out: range,
-        telling: Array,
+        is_image_feature: Array,
     ) -> list[Self]:
-        """One that has all the labels, then one without each fold that is `left_out`.
+        """Calibrate a network to a station's labels.
 
-        `log_hs` and `fold` are by sequence, and `telling` by feature.
+        Args:
+            network: It is not changed.
+            tokens: Of the labelled recordings.
+            log_hs: Each sequence's label, as the logarithm of metres.
+            fold: Each sequence's.
+            left_out: The folds to leave out in turn.
+            is_image_feature: For each feature, whether it describes the images or the grid.
+
+        Returns:
+            An anchor that has all the labels, then one without each fold that is left out.
         """
         most = min(tokens.rows.shape[1], MOST_ZONES)
         by_count = []
@@ -55,11 +66,15 @@ class Anchor:
             recordings = _with_zones(tokens.rows, count)
             recordings = recordings[_spanning(log_hs[recordings[:, 0].numpy()])]
             rows, first = _read(network, tokens, recordings)[0], recordings[:, 0].numpy()
-            missed, share = log_hs[first] - rows[:, 0], min(len(tokens.rows) / len(rows), 1)
+            residuals, share = log_hs[first] - rows[:, 0], min(len(tokens.rows) / len(rows), 1)
             by_count.append(
                 [
                     Calibration.fit(
-                        rows[kept], missed[kept], fold[first][kept], share * kept.sum(), telling
+                        rows[kept],
+                        residuals[kept],
+                        fold[first][kept],
+                        share * kept.sum(),
+                        is_image_feature,
                     )
                     for kept in (fold[first] != number for number in (ABSENT, *left_out))
                 ]
@@ -81,7 +96,7 @@ class Anchor:
         return weights
 
     def heights(self, tokens: Tokens, recordings: Tensor) -> Anchored:
-        """Of the sequences in these rows of the tokens. A recording's zones share a correction."""
+        """Heights of the sequences in these rows. A recording's zones share one correction."""
         rows, guess, error = _read(self.network, tokens, recordings)
         counts = (recordings != ABSENT).sum(dim=1).numpy()
         shared = np.empty((6, len(rows)))

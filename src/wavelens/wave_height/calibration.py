@@ -39,10 +39,12 @@ class Calibration:
     whitening: Array  # (feature, feature), under which unseen rows of the station are about 1 long
 
     @classmethod
-    def fit(cls, rows: Array, missed: Array, fold: Array, labels: float, telling: Array) -> Self:
+    def fit(
+        cls, rows: Array, residuals: Array, fold: Array, labels: float, is_image_feature: Array
+    ) -> Self:
         """Several rows may stem from one recording; `labels` counts the recordings.
 
-        Only the features that are `telling` count towards novelty.
+        Only the features that are `is_image_feature` count towards novelty.
         """
         centre, scale = rows.mean(axis=0), _scale(rows)
         known = (rows - centre) / scale
@@ -51,14 +53,18 @@ class Calibration:
         solutions, log_errors = [], []
         for detail in DETAILS:
             precision = np.linalg.inv(plain + detail**2 * detailed + noise)
-            solutions.append(precision @ missed)
-            log_errors.append(np.log(_held_out_error(precision, missed, fold, rows[:, 0]) + 1e-9))
-        chances = softmax(-TRUST * labels / 2 * np.array(log_errors))
-        coefficients = np.array([chances, chances * DETAILS**2]) @ np.array(solutions)
+            solutions.append(precision @ residuals)
+            log_errors.append(
+                np.log(_held_out_error(precision, residuals, fold, rows[:, 0]) + 1e-9)
+            )
+        posterior = softmax(-TRUST * labels / 2 * np.array(log_errors))
+        coefficients = np.array([posterior, posterior * DETAILS**2]) @ np.array(solutions)
         fitted = rows[:, 0] + plain @ coefficients[0] + detailed @ coefficients[1]
-        stretch = _stretch(fitted, rows[:, 0] + missed)
-        span = np.array([missed.min() - REACH, np.median(missed), missed.max() + REACH])
-        whitening = _whitening(known[:, FEATURES] * telling, fold) * telling[:, None]
+        stretch = _stretch(fitted, rows[:, 0] + residuals)
+        span = np.array([residuals.min() - REACH, np.median(residuals), residuals.max() + REACH])
+        whitening = (
+            _whitening(known[:, FEATURES] * is_image_feature, fold) * is_image_feature[:, None]
+        )
         return cls(centre, scale, known.astype(np.float32), coefficients, stretch, span, whitening)
 
     def correction(self, rows: Array) -> Array:
@@ -131,10 +137,10 @@ def _kernels(rows: Array, known: Array) -> tuple[Array, Array]:
     return plain, detailed
 
 
-def _held_out_error(precision: Array, missed: Array, fold: Array, guess: Array) -> float:
+def _held_out_error(precision: Array, residuals: Array, fold: Array, guess: Array) -> float:
     """The mean square error in metres of each fold under the others, without fitting again
     (Rasmussen and Williams 2006, equation 5.12, for blocks)."""
-    solution = precision @ missed
+    solution = precision @ residuals
     errors = [
         np.linalg.solve(precision[np.ix_(own, own)], solution[own]) * np.exp(guess[own])
         for own in (fold == number for number in np.unique(fold))

@@ -11,7 +11,7 @@ SnrLines = dict[str, list[float]]  # a and b of Hs = a + b sqrt(SNR), by zone
 
 @dataclass(frozen=True)
 class IntervalWidths:
-    """Of log height, for a difficulty of 1; by how many zones were seen, from one up."""
+    """Half-widths in log height for a difficulty of 1, by the number of zones seen, from 1."""
 
     zone: list[float]
     recording: list[float]

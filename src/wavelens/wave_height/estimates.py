@@ -40,7 +40,7 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Estimate:
-    """The same, of one zone or of the mean of several."""
+    """The values of `Estimates` for one zone, or for the mean of several."""
 
     hs: float
     difficulty: float
@@ -52,7 +52,7 @@ class Estimate:
         return cls(*np.mean([list(vars(zone).values()) for zone in zones], axis=0).tolist())
 
     def interval(self, width: float) -> tuple[float, float]:
-        """For a model whose errors of log height stay within `width` times the difficulty."""
+        """The ends in metres, if errors of log height stay within `width` times the difficulty."""
         log_width = np.hypot(width * self.difficulty, self.fallback_width)
         factor = float(np.exp(min(log_width, np.log(100))))
         return self.hs / factor, min(self.hs * factor, HS_LIMITS_M[1])

@@ -57,6 +57,7 @@ def against_buoy(
 def evaluate(
     model: HeightModel, labelled: Sequence[Labelled], folder: Path
 ) -> tuple[dict[str, float], list[Section]]:
+    """The metrics and the report's sections. Figures and predictions.csv go into `folder`."""
     zones, recordings = against_buoy(model, labelled, BY_ZONE, BY_RECORDING)
     whole = recordings.hs.to_numpy(), recordings.hs_buoy.to_numpy()
     buoy = zones.hs_buoy.to_numpy()
@@ -111,7 +112,7 @@ def _clearest(recording: Labelled) -> Record:
     return max(recording.zones, key=lambda zone: zone.shell_share)
 
 
-def examine(
+def comparison_scores(
     model: HeightModel, labelled: Sequence[Labelled], picture: Path | None
 ) -> tuple[dict[str, float], Measure]:
     """The columns of the paper's tables, and the error. Both are of single zones."""
@@ -131,7 +132,7 @@ def rmse(name: str, rows: pd.DataFrame, column: str) -> Measure:
 
 
 def score(model: HeightModel, labelled: Sequence[Labelled]) -> Scores:
-    """For promotion, on the recordings that lie outside the periods that it learnt from."""
+    """The errors that promotion goes by, on recordings outside the periods that it learnt."""
     (test,) = against_buoy(model, labelled, BY_ZONE)
     unable = "the champion was trained for another grid" if test.empty else ""
     periods = pd.DataFrame(model.card.seen_periods).apply(pd.to_datetime, format="ISO8601")

@@ -88,12 +88,12 @@ class ZoneView:
 
     @cached_property
     def along(self) -> Array:
-        """By direction: 1 along the look, and 0 across it."""
+        """The squared cosine of each direction to the look: 1 along it, and 0 across it."""
         return look_cosines(self.record) ** 2
 
     @cached_property
     def frequency_shares(self) -> Array:
-        """Of the waves' image power."""
+        """Each frequency's share of the waves' image power."""
         power = np.maximum(self.layers[0].sum(axis=1), 0) + 1e-9
         shares: Array = power / power.sum()
         return shares
@@ -104,13 +104,13 @@ class ZoneView:
 
     @cached_property
     def log_range(self) -> float:
-        """Of the zone's typical cell, which is not zero even around the antenna."""
+        """The log range in metres of a typical cell, which is not zero even around the antenna."""
         grid = self.record.grid
         return math.log(math.hypot(grid.range_m, grid.nx * grid.dx_m / 4, grid.ny * grid.dy_m / 4))
 
     @property
     def log_shadowing_height(self) -> float:
-        """Of waves whose slope equals the grazing angle. An image shows heights in this unit."""
+        """The log height of waves as steep as the grazing angle: the unit that images show."""
         return math.log(self.antenna_height_m) - self.log_range - self.log_mean_k
 
     def moments(self, exponents: list[float], seen: ArrayLike = 1) -> Array:

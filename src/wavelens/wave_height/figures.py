@@ -41,7 +41,7 @@ SEA_STATE_PANELS = {
 
 
 def draw_heights(zones: pd.DataFrame, recordings: pd.DataFrame, title: str, path: Path) -> None:
-    """Both tables are predictions with `hs_buoy` beside them."""
+    """Plot heights over time and against the buoy's. Both tables have `hs_buoy`."""
     figure = Figure(figsize=(12, 4.2), layout="constrained")
     series, scatter = figure.subplots(1, 2, width_ratios=[2.1, 1])
     top = 1.05 * recordings[["hs_high", "hs_buoy"]].max(axis=None)
@@ -94,7 +94,7 @@ def draw_sea_state(recordings: pd.DataFrame, spectrum: WaveSpectrum, hs: float, 
 
 
 def draw_points_on_shell(record: Record, spectrum: WaveSpectrum, path: Path) -> None:
-    """After the paper's Figure 1."""
+    """Plot a zone's strongest points on its dispersion shell, as in the paper's Figure 1."""
     points, grid = record.points[:SHOWN_POINTS], record.grid
     depth_m = record.depth.best_m
     k, current = np.hypot(points[:, 0], points[:, 1]), record.current.velocity
@@ -137,7 +137,7 @@ class Attention(NamedTuple):
 
 
 def draw_contributions(zones: Sequence[Attention], path: Path) -> None:
-    """After the paper's Figure 4."""
+    """Plot each point's contribution score, as in the paper's Figure 4."""
     figure = Figure(figsize=(12, 4.2), layout="constrained")
     panels = figure.subplots(1, len(zones), sharey=True, squeeze=False)[0]
     for axes, (hs, record, points, scores) in zip(panels, zones, strict=True):

@@ -19,9 +19,9 @@ from wavelens.wave_height.card import HeightCard
 from wavelens.wave_height.estimates import Estimate, Estimates
 from wavelens.wave_height.estimators import estimator_for
 from wavelens.wave_height.estimators.base import Estimator
+from wavelens.wave_height.familiarity import FAMILIAR_MARGIN, UNFAMILIAR, unfamiliar_traits
 from wavelens.wave_height.records import Zones
 from wavelens.wave_height.settings import Settings
-from wavelens.wave_height.watched import FAMILIAR_MARGIN, UNFAMILIAR, unfamiliar_traits
 
 HIGHER = "the sea may be higher"
 NOTABLE_FALLBACK = 0.4
@@ -40,7 +40,7 @@ class HeightModel:
 
     @classmethod
     def of(cls, stored: StoredModel, **site: float) -> Self:
-        """`site` overrides the antenna's height or the depth that it was trained with."""
+        """Restore a stored model. `site` overrides its antenna's height or its depth, in metres."""
         if stored.card["task"] != "wave_height":
             raise WavelensError(f"That model is for {stored.card['task']}, not wave_height.")
         old = stored.format_version == 1
@@ -57,7 +57,7 @@ class HeightModel:
     def simulated(self) -> bool:
         return self.card.simulated
 
-    def reading(self, radar: RadarSettings) -> tuple[Station, ExtractSettings]:
+    def input_settings(self, radar: RadarSettings) -> tuple[Station, ExtractSettings]:
         """How to read today's zones for it: an older model is owed its own depth and extraction."""
         return Station(self.card.site, radar), extraction_for(self.card.settings, self.card.extract)
 
@@ -76,7 +76,7 @@ class HeightModel:
         return replace(estimates, fallback_width=widths)
 
     def interval_width(self, per_zone: bool, zones: int) -> float:
-        """Of a zone's height or of a recording's, when this many zones were seen."""
+        """The half-width in log height, of a zone or a recording, when so many zones were seen."""
         widths = self.card.interval_widths
         return (widths.zone if per_zone else widths.recording)[:zones][-1]
 

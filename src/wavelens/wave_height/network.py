@@ -23,6 +23,7 @@ UNFORESEEN_ERROR = 0.1
 
 
 def spt_of(settings: Settings, features: int, outputs: int = 1) -> SpectralPointTransformer:
+    """An untrained SPT of the settings' size."""
     return SpectralPointTransformer(
         features,
         settings.heads,
@@ -74,7 +75,7 @@ class Residual(nn.Module):
 
 
 class Heights(NamedTuple):
-    """Of each zone."""
+    """The network's results for each zone."""
 
     log_hs: Tensor
     error: Tensor  # the standard error of `log_hs`
@@ -156,7 +157,7 @@ class HeightNetwork(nn.Module):
 
     @torch.no_grad()
     def heights(self, tokens: Tokens, recordings: Tensor | None = None) -> Heights:
-        """Of the sequences in all the tokens' recordings, or in these rows, end to end."""
+        """Heights of the sequences in all the recordings, or in these rows, end to end."""
         parts = []
         wanted = tokens.rows if recordings is None else recordings
         for rows, points in tokens.batches(wanted, self.settings.points):
@@ -165,7 +166,7 @@ class HeightNetwork(nn.Module):
         return Heights(*map(torch.cat, zip(*parts, strict=True)))
 
     def log_width(self, error: Array) -> Array:
-        """Of the 90% interval of an uncalibrated height with this standard error."""
+        """The half-width in log height of the 90% interval, for this standard error."""
         width: Array = self.interval_width.item() * np.hypot(error, UNFORESEEN_ERROR)
         return width
 

@@ -22,8 +22,7 @@ ZONE_DROPOUT = 0.15
 
 @dataclass(frozen=True)
 class EnsembleObjective(ABC):
-    """Its network is a list of members. Member m never learns from fold m, so its errors there
-    are honest."""
+    """Trains a list of networks. Member m never learns fold m, so its errors there are honest."""
 
     tokens: Tokens
     hs: Tensor  # by sequence, as is `fold`
@@ -32,7 +31,7 @@ class EnsembleObjective(ABC):
 
     @classmethod
     def of(cls, data: "TrainingSet", tokens: Tokens, *by_sequence: Array) -> Self:
-        """On the best device. `by_sequence` fills the fields that a subclass adds."""
+        """Put a training set on the best device. `by_sequence` fills a subclass's own fields."""
         device = pick_device()
         hs, *more = (torch.from_numpy(a).float().to(device) for a in (data.zone_hs, *by_sequence))
         fold = torch.from_numpy(data.zone_fold).to(device)
@@ -44,7 +43,7 @@ class EnsembleObjective(ABC):
 
     @abstractmethod
     def zone_heights(self, member: nn.Module, rows: Tensor) -> Tensor:
-        """In metres, of the sequences in these rows, end to end."""
+        """A member's heights in metres, of the sequences in these rows, end to end."""
 
     @cached_property
     def examples(self) -> Tensor:

@@ -44,6 +44,7 @@ def write_predictions(table: pd.DataFrame, path: Path) -> None:
 
 
 def to_dataset(table: pd.DataFrame) -> "xr.Dataset":
+    """Predictions as a CF dataset over time, and over zones if they have any."""
     simulated = bool(table.simulated.any())
     keys = [name for name in ("zone", "time") if name in table]
     table = table.assign(time=table.time.dt.tz_localize(None)).drop_duplicates(keys)

@@ -20,7 +20,7 @@ from wavelens.training.devices import torch_threads
 from wavelens.wave_height.builtin import Builtin
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.records import recordings_of, without_repeats
-from wavelens.wave_height.sea_state import Reading, SeaModel, Tabulator
+from wavelens.wave_height.sea_state import JudgedZone, SeaModel, Tabulator
 from wavelens.wave_height.uncalibrated import UncalibratedModel
 
 if TYPE_CHECKING:  # a bare GPU machine has no file readers
@@ -38,11 +38,11 @@ class Predictor:
 
     @classmethod
     def of(cls, model: HeightModel) -> Self:
-        return cls(*model.reading(model.card.radar), model)
+        return cls(*model.input_settings(model.card.radar), model)
 
     @classmethod
     def restore(cls, stored: StoredModel, **site: float) -> Self:
-        """`site` overrides the antenna's height or the depth that the model was trained with."""
+        """The predictor of a stored model. `site` overrides its antenna's height or its depth."""
         return cls.of(HeightModel.of(stored, **site))
 
     @classmethod
@@ -50,8 +50,11 @@ class Predictor:
         return cls(station, extract, UncalibratedModel(builtin, station.site.antenna_height_m))
 
     def with_geometry(self, arrays: ArrayGeometry, said: Collection[str] = ()) -> Self:
-        """For bare arrays. Unless `arrays` gives both sizes, it only amends the model's own: where
-        it differs from the defaults, and in the fields that were `said` outright."""
+        """A copy that reads bare arrays with this geometry.
+
+        Unless `arrays` gives both sizes, it only amends the model's own: where it differs from
+        the defaults, and in the fields that were `said` outright.
+        """
         if not (arrays.cell_size_m and arrays.rotation_time_s):
             defaults = vars(ArrayGeometry())
             given = {k: v for k, v in vars(arrays).items() if k in said or v != defaults[k]}
@@ -77,12 +80,14 @@ class Predictor:
         per_zone: bool = False,
         spectra: bool = False,
     ) -> pd.DataFrame:
-        """`records` come in order of time."""
+        """The table of sea states, from records in order of time. Refusals go to `faults`."""
         # The networks are small, and waking a thread costs more than it saves.
         with torch_threads(1):
             return Tabulator(self.model, per_zone, spectra).table(self.read(records, faults))
 
-    def read(self, records: Iterable[Record], faults: list[Fault]) -> Iterator[list[list[Reading]]]:
+    def read(
+        self, records: Iterable[Record], faults: list[Fault]
+    ) -> Iterator[list[list[JudgedZone]]]:
         """Batches of recordings, each a list of its zones."""
         accepted = without_repeats((r for r in records if self._accepts(r, faults)), faults)
         recordings = recordings_of(accepted)
@@ -99,18 +104,18 @@ class Predictor:
         faults.append(Fault(record.file, cause, remedy))
         return False
 
-    def _read(self, recordings: list[list[Record]]) -> list[list[Reading]]:
-        judged = [[Reading(record, judge(record)) for record in zones] for zones in recordings]
+    def _read(self, recordings: list[list[Record]]) -> list[list[JudgedZone]]:
+        judged = [[JudgedZone(record, judge(record)) for record in zones] for zones in recordings]
         usable = [kept for zones in judged if (kept := [z.record for z in zones if z.usable])]
         estimates = iter(self.model.estimate(usable).zones() if usable else [])
 
-        def with_height(zone: Reading) -> Reading:
+        def with_height(zone: JudgedZone) -> JudgedZone:
             if not zone.usable:
                 return zone
             estimate = next(estimates)
             doubts = self.model.doubts(zone.record, estimate) + clock_doubts(zone.record)
             reasons = "; ".join(filter(None, [zone.verdict.reason, *doubts]))
-            return Reading(
+            return JudgedZone(
                 zone.record, Verdict(SUSPECT, reasons) if reasons else zone.verdict, estimate
             )
 

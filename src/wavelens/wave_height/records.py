@@ -39,7 +39,7 @@ def zone_labels(labelled: Sequence[Labelled]) -> Array:
 
 
 def recordings_of(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """`records` come in order of time."""
+    """Group records that come in order of time into recordings, each a list of zones."""
     for _, zones in groupby(records, attrgetter("time_ms")):
         yield sorted(zones, key=attrgetter("place"))
 
@@ -50,7 +50,7 @@ def header_row(header: Header) -> dict[str, Any]:
 
 
 def record_table(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
-    """Of rows that hold a `header_row`, with their `time`."""
+    """A table of rows that hold a `header_row`, with their `time` added."""
     table = pd.DataFrame(rows)
     milliseconds = table.time_ms if len(table) else pd.Series([], dtype=float)
     return table.assign(time=pd.to_datetime(milliseconds, unit="ms", utc=True).dt.as_unit("ms"))

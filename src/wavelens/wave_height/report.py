@@ -25,6 +25,7 @@ METHODS = {
 
 
 def summarise(metrics: dict[str, float]) -> str:
+    """The errors as a small table and a headline, for the terminal."""
     lines = [f"{'Hs (m)':<10}{'sequences':>10}" + "".join(f"{word:>8}" for word in ERRORS.values())]
     bands = {f"{band}_": _span(*limits) for band, limits in BANDS_M.items()}
     for prefix, label in {"": "all", **bands}.items():
@@ -47,6 +48,8 @@ def _headline(metrics: dict[str, float]) -> str:
 def sections(
     zones: pd.DataFrame, recordings: pd.DataFrame, metrics: dict[str, float], attends: bool
 ) -> list[Section]:
+    """The report's sections. `attends` says whether there is a figure of contributions."""
+
     def banded(values: pd.Series, edges: list[float]) -> pd.Series:
         return pd.cut(values, edges, labels=list(map(_span, edges, edges[1:])), include_lowest=True)
 
@@ -120,6 +123,7 @@ def _span(low: float, high: float) -> str:
 
 
 def data_section(examples: pd.DataFrame, sequences: pd.DataFrame) -> Section:
+    """The report's account of the split, and of the sequences' quality."""
     sides = examples.groupby("split").agg(
         recordings=("time", "nunique"),
         sequences=("hs", "size"),

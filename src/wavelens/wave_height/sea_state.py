@@ -42,7 +42,7 @@ class SeaModel(Protocol):
 
 
 @dataclass(frozen=True)
-class Reading:
+class JudgedZone:
     """One zone of a recording."""
 
     record: Record
@@ -62,15 +62,15 @@ class Tabulator:
     per_zone: bool = False
     spectra: bool = False
 
-    def table(self, batches: Iterable[list[list[Reading]]]) -> pd.DataFrame:
-        """`batches` hold recordings, which hold zones."""
+    def table(self, batches: Iterable[list[list[JudgedZone]]]) -> pd.DataFrame:
+        """The table of sea states, from batches of recordings that each list their zones."""
         rows = [row for batch in batches for row in self._rows(batch)]
         columns = column_names(self.per_zone) + ["spectrum"] * self.spectra
         table = pd.DataFrame(rows, columns=columns).round(DECIMALS)
         table["time"] = pd.DatetimeIndex(np.array(table.time, "M8[ms]"), tz="UTC")
         return table
 
-    def _rows(self, recordings: list[list[Reading]]) -> Iterable[dict[str, Any]]:
+    def _rows(self, recordings: list[list[JudgedZone]]) -> Iterable[dict[str, Any]]:
         parts = [
             (part, sum(zone.usable for zone in zones))
             for zones in recordings
@@ -95,7 +95,7 @@ class Tabulator:
                 "spectrum": spectrum.density(values["hs"]).astype("f4") if self.spectra else None,
             }
 
-    def _heights(self, zones: list[Reading], seen: int) -> dict[str, float]:
+    def _heights(self, zones: list[JudgedZone], seen: int) -> dict[str, float]:
         estimates = [z.estimate for z in zones if z.estimate and not np.isnan(z.estimate.hs)]
         if not estimates:
             return {}
@@ -121,7 +121,7 @@ def _water(records: Zones) -> dict[str, float]:
     return values
 
 
-def combine_verdicts(zones: Sequence[Reading]) -> Verdict:
+def combine_verdicts(zones: Sequence[JudgedZone]) -> Verdict:
     """A recording is as good as the worst of the zones that it is made from."""
     used = [zone.verdict.quality for zone in zones if zone.usable]
     quality = max(used, default=FAIL)

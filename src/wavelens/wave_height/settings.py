@@ -82,7 +82,7 @@ class Settings(Recipe):
 
     @property
     def point_kind(self) -> str:
-        """As `ZoneView.of` takes it."""
+        """Which points the model takes: "waves", "raw" or "all", as `ZoneView.of` explains."""
         return "all" if self.slow_points else "raw" if self.raw_points else "waves"
 
     @property

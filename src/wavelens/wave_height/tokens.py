@@ -35,7 +35,7 @@ class Tokens:
 
     @classmethod
     def of(cls, recordings: Sequence[Zones], settings: Settings, antenna_height_m: float) -> Self:
-        """Where zones are not seen together, each is a recording of its own."""
+        """Compute the settings' features. Unless zones are seen together, each is a recording."""
         records, pool = [each for zones in recordings for each in zones], settings.pooled_points
         points = np.empty((len(records), pool, len(settings.point_features)), np.float32)
         amplitude, context, log_unit = np.empty((len(records), pool), np.float32), [], []

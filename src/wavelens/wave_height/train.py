@@ -9,7 +9,7 @@ from wavelens.evaluation.intervals import conformal_width
 from wavelens.radar.formats.source import Station
 from wavelens.radar.sequence import Grid
 from wavelens.radar.settings import ExtractSettings
-from wavelens.training.loop import UNWATCHED, Epoch, Watch
+from wavelens.training.loop import NO_CALLBACKS, Callbacks, Epoch
 from wavelens.training.splits import folds_of
 from wavelens.wave_height.builtin import Builtin, load_builtin
 from wavelens.wave_height.card import HeightCard, IntervalWidths
@@ -17,11 +17,11 @@ from wavelens.wave_height.estimators import estimator_for
 from wavelens.wave_height.estimators.base import Estimator, TrainingSet
 from wavelens.wave_height.estimators.calibrated_spt import CalibratedSpt
 from wavelens.wave_height.estimators.snr import fit_lines, snr_rows
+from wavelens.wave_height.familiarity import watched_ranges
 from wavelens.wave_height.model import HeightModel
 from wavelens.wave_height.records import Labelled, zone_labels
 from wavelens.wave_height.settings import Settings
 from wavelens.wave_height.tokens import Tokens
-from wavelens.wave_height.watched import watched_ranges
 
 MOST_ZONES = 4  # intervals have a width for each number of zones up to this
 MOST_FOR_INTERVALS = 1500  # recordings
@@ -34,11 +34,22 @@ def train(
     settings: Settings,
     station: Station,
     extract: ExtractSettings,
-    watch: Watch = UNWATCHED,
+    callbacks: Callbacks = NO_CALLBACKS,
 ) -> tuple[HeightModel, list[Epoch]]:
-    """Each recording has its `block`, and a `split` of train or validation."""
+    """Train a station's wave-height model.
+
+    Args:
+        labelled: Recordings, each with its `block` and a `split` of train or validation.
+        settings: Which model, and how to train it.
+        station: How the recordings were read, which the model's card keeps.
+        extract: How they were extracted, which it keeps too.
+        callbacks: The checkpoint, and what to call after each epoch.
+
+    Returns:
+        The model, and each epoch's loss and validation RMSE in metres.
+    """
     data = training_set(labelled, settings, station.site.antenna_height_m)
-    estimator, by_fold, history = estimator_for(settings).fit(data, watch)
+    estimator, by_fold, history = estimator_for(settings).fit(data, callbacks)
     records, hs = [record for each in labelled for record in each.zones], data.zone_hs
     card = HeightCard(
         simulated=any(record.simulated for record in records),
@@ -62,6 +73,7 @@ def train(
 def training_set(
     labelled: Sequence[Labelled], settings: Settings, antenna_height_m: float | None
 ) -> TrainingSet:
+    """Deal the recordings into folds, and choose the built-in model and the antenna's height."""
     few = settings.pretrain_below is None or len(labelled) < settings.pretrain_below
     builtin = load_builtin() if few and estimator_for(settings) is CalibratedSpt else None
     block, split = np.array([e.block for e in labelled]), np.array([e.split for e in labelled])

@@ -21,6 +21,7 @@ RESIDUAL_SCALE = 0.3
 
 
 def migrated_card(stored: StoredModel) -> HeightCard:
+    """A card of format 1 in today's form, with the extraction that its model was trained on."""
     old = stored.card
     settings = {name: value for name, value in old["settings"].items() if name != "linear_law"}
     additions = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import dropwhile, product
 
 from wavelens.buoy.formats.delimited import read_table
-from wavelens.buoy.record import ContentError, Record
+from wavelens.buoy.record import BuoyRecord, ContentError
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.cells import SEPARATORS, Layout, split_line
 
@@ -14,7 +14,8 @@ _STARTS_WITH_DATE = r'\s*"?(?:[A-Za-z]{3} )?\d'
 _LEAST_WIDTH = 16  # further periods, bandwidths, temperatures and the battery follow
 
 
-def read_datawell(content: bytes, head: Sequence[str], settings: BuoySettings) -> Record:
+def read_datawell(content: bytes, head: Sequence[str], settings: BuoySettings) -> BuoyRecord:
+    """Read the table, naming its columns by their places in Datawell's layout."""
     rows = list(dropwhile(lambda line: not re.match(_STARTS_WITH_DATE, line), head))
     for line, separator in product(rows, SEPARATORS):
         cells = split_line(line, separator)

@@ -13,8 +13,8 @@ from wavelens.buoy.flags import (
 )
 from wavelens.buoy.formats import ndbc
 from wavelens.buoy.formats.stacked import is_stacked, unstack
-from wavelens.buoy.names import Heading, understand
-from wavelens.buoy.record import ContentError, Record, excerpt
+from wavelens.buoy.names import Heading, parse_heading
+from wavelens.buoy.record import BuoyRecord, ContentError, excerpt
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.cells import SEPARATORS, Layout, read_cells, split_line, to_numbers
 from wavelens.buoy.text.measures import to_record
@@ -28,11 +28,13 @@ NAME_THE_TIME = "Name it with buoy.time_column, and any unusual spelling with bu
 
 def read_delimited(
     content: bytes, head: Sequence[str], name: str, settings: BuoySettings
-) -> Record:
+) -> BuoyRecord:
     return read_table(content, _find_header(head, settings), settings, name)
 
 
-def read_table(content: bytes, layout: Layout, settings: BuoySettings, name: str = "") -> Record:
+def read_table(
+    content: bytes, layout: Layout, settings: BuoySettings, name: str = ""
+) -> BuoyRecord:
     """Read the rows, with what their provider's format defines in place of the settings."""
     headings = _headings(layout, settings)
     table = Table(headings, *read_cells(content, layout, useful_positions(headings)))
@@ -55,7 +57,7 @@ def read_table(content: bytes, layout: Layout, settings: BuoySettings, name: str
     return to_record(table, in_metres if written_by_wavelens else settings)
 
 
-def _channel_coast(table: Table, settings: BuoySettings) -> Record:
+def _channel_coast(table: Table, settings: BuoySettings) -> BuoyRecord:
     record = to_record(table, settings, CHANNEL_COAST_CODES)
     flags = to_numbers(table.cells[table.positions("flag")[0]]).reindex(record.rows.index)
     for name, codes in CHANNEL_COAST_FAILURES.items():
@@ -66,7 +68,7 @@ def _channel_coast(table: Table, settings: BuoySettings) -> Record:
 def _headings(layout: Layout, settings: BuoySettings) -> list[Heading]:
     units = [*layout.units, *[""] * len(layout.names)]
     headings = [
-        understand(name, unit, settings.chosen)
+        parse_heading(name, unit, settings.chosen)
         for name, unit in zip(layout.names, units, strict=False)
     ]
     # In `YY MM DD hh mm` only its place tells the minute from the month.
@@ -98,7 +100,7 @@ def _find_header(head: Sequence[str], settings: BuoySettings) -> Layout:
 def _rows_follow(layout: Layout, head: Sequence[str]) -> bool:
     below = (line for line in head[layout.lines_above :] if line.strip() and line[0] != "#")
     rows = [split_line(line, layout.separator) for line in islice(below, 3)]
-    return not any(understand(unit).quantity == "hs" for unit in layout.units) and all(
+    return not any(parse_heading(unit).quantity == "hs" for unit in layout.units) and all(
         len(cells) > 1 and any(map(_DATA.search, cells)) for cells in rows if any(cells)
     )
 

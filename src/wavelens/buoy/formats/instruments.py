@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from wavelens.buoy.record import ContentError, Record, tidy_rows
+from wavelens.buoy.record import BuoyRecord, ContentError, tidy_rows
 from wavelens.buoy.settings import BuoySettings, fixed_zone
 from wavelens.buoy.text.times import to_utc
 
@@ -26,11 +26,13 @@ def instrument_reader(name: str, start: str) -> Reader | None:
     return _datawell if ".spt" in name.lower() else None
 
 
-def read_instrument(reader: Reader, content: bytes, name: str, settings: BuoySettings) -> Record:
+def read_instrument(
+    reader: Reader, content: bytes, name: str, settings: BuoySettings
+) -> BuoyRecord:
     found, stated = reader(content.decode("utf-8-sig", errors="replace"), name)
     unsaid = pd.Series(pd.NaT, found.index, "m8[us]")
     times = to_utc(found["time"].dt.as_unit("us"), unsaid, fixed_zone(stated) or settings.zone)
-    return Record(tidy_rows(found.assign(time=times)))
+    return BuoyRecord(tidy_rows(found.assign(time=times)))
 
 
 def _triaxys(text: str, _name: str) -> tuple[pd.DataFrame, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from wavelens.buoy.record import MEASURES, Record
+from wavelens.buoy.record import MEASURES, BuoyRecord
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.measures import to_record
@@ -27,15 +27,15 @@ def is_ndbc(keys: Set[str]) -> bool:
     return keys >= {"mm", "dd", "hh"} and bool(keys & {"wvht", "h0"})
 
 
-def read_ndbc(table: Table, name: str, settings: BuoySettings) -> Record:
-    """Only the file's `name` tells its station."""
+def read_ndbc(table: Table, name: str, settings: BuoySettings) -> BuoyRecord:
+    """Read the table in UTC, with each sample's middle. The file's `name` tells its station."""
     named = pd.DataFrame({0: re.findall(_STATION, name.lower())[-1:]})
     record = to_record(table, replace(settings, timezone="UTC"))
     rows = _join_repeats(record.rows)
     minutes = rows["time"].dt.minute
     hourly = minutes.nunique() <= 2 and not minutes.isin([20, 30]).any()
     rows["middle_s"] = minutes.map(_HOURLY_MIDDLE_S if hourly else {}).fillna(_MIDDLE_S)
-    return Record(rows, record.station | choose_station(named, settings)[1], record.loss)
+    return BuoyRecord(rows, record.station | choose_station(named, settings)[1], record.loss)
 
 
 def _join_repeats(rows: pd.DataFrame) -> pd.DataFrame:

@@ -12,8 +12,8 @@ import xarray as xr
 from wavelens.buoy.files import MAX_BYTES
 from wavelens.buoy.flags import COMMON_CODES, FLAG_SUFFIXES, verdict_of
 from wavelens.buoy.formats import hindcast, spectra
-from wavelens.buoy.names import CHOSEN_BY_USER, Heading, squash, understand
-from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
+from wavelens.buoy.names import CHOSEN_BY_USER, Heading, normalise_name, parse_heading
+from wavelens.buoy.record import MEASURES, BuoyRecord, ContentError, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.dates import plausible
@@ -26,7 +26,8 @@ _UNWRITTEN = 1e30  # netCDF's default fill value is above this
 _FLAG_NAMES = ("status_flag", "quality_flag")
 
 
-def read_netcdf(content: bytes, settings: BuoySettings) -> Record:
+def read_netcdf(content: bytes, settings: BuoySettings) -> BuoyRecord:
+    """Read one station's wave parameters, or compute them from its spectra."""
     try:
         with warnings.catch_warnings(), netCDF4.Dataset("buoy", memory=content) as file:
             # Archives bend CF, with two fill values or a repeated dimension, and decode well.
@@ -42,7 +43,7 @@ def read_netcdf(content: bytes, settings: BuoySettings) -> Record:
         ) from error
 
 
-def _read(dataset: xr.Dataset, settings: BuoySettings) -> Record:
+def _read(dataset: xr.Dataset, settings: BuoySettings) -> BuoyRecord:
     heights = _candidates(dataset, "hs", settings)
     modelled = bool(heights) and hindcast.is_modelled(dataset, heights[0][0])
     if modelled and hindcast.is_grid(heights[0][0]):
@@ -70,7 +71,7 @@ def _read(dataset: xr.Dataset, settings: BuoySettings) -> Record:
     loss = None
     if timeless := (rows["time"].isna() & (rows["hs"] > 0) & keep).sum():
         loss = ContentError(f"{timeless} of its heights have no time", "Mend its time variable")
-    return Record(tidy_rows(rows[keep], verdicts[keep]), station, loss)
+    return BuoyRecord(tidy_rows(rows[keep], verdicts[keep]), station, loss)
 
 
 def _variables(dataset: xr.Dataset) -> Iterator[xr.DataArray]:
@@ -96,10 +97,10 @@ def _candidates(
     found = []
     for array in _variables(dataset):
         unit, standard = _attribute(array, "units"), _attribute(array, "standard_name")
-        by_name = understand(str(array.name), unit, settings.chosen)
+        by_name = parse_heading(str(array.name), unit, settings.chosen)
         if by_name.rank != CHOSEN_BY_USER and _OTHER_QUANTITY.search(standard):
             continue
-        by_attribute = understand(standard or _attribute(array, "long_name"), unit)
+        by_attribute = parse_heading(standard or _attribute(array, "long_name"), unit)
         heading = by_name if by_name.quantity else by_attribute
         if heading.quantity == quantity and array.ndim and array.dtype.kind in "fiu":
             found.append((array, heading))
@@ -134,7 +135,7 @@ def _time_of(source: xr.DataArray, dataset: xr.Dataset) -> xr.DataArray:
             f"{source.name} has no time with units like 'seconds since 1970-01-01'",
             "Give its time variable CF units",
         )
-    clock = _load(min(clocks, key=lambda array: understand(str(array.name)).quantity != "time"))
+    clock = _load(min(clocks, key=lambda array: parse_heading(str(array.name)).quantity != "time"))
     clock = clock.copy(data=clock.where(abs(clock) < _UNWRITTEN).data)
     try:
         decoded = xr.coders.CFDatetimeCoder(use_cftime=False).decode(clock.variable).load()
@@ -162,11 +163,11 @@ def _station_names(dataset: xr.Dataset, source: xr.DataArray) -> list[xr.DataArr
     names = [
         xr.DataArray(str(value).strip())
         for key, value in dataset.attrs.items()
-        if understand(key).quantity == "station"
+        if parse_heading(key).quantity == "station"
     ]
     for array in _variables(dataset):
         is_id = _attribute(array, "cf_role") == "timeseries_id"
-        if not is_id and understand(str(array.name)).quantity != "station":
+        if not is_id and parse_heading(str(array.name)).quantity != "station":
             continue
         if array.size > 1 and not set(array.dims) <= set(source.dims):
             raise ContentError("it holds several stations as ragged arrays", "Export one station")
@@ -210,7 +211,7 @@ def _parameters(
 
 
 def _are_depths(dims: list[Hashable], array: xr.DataArray) -> bool:
-    return all(array.sizes[dim] == 1 or squash(str(dim)) in ("depth", "z") for dim in dims)
+    return all(array.sizes[dim] == 1 or normalise_name(str(dim)) in ("depth", "z") for dim in dims)
 
 
 def _from_spectrum(
@@ -219,7 +220,11 @@ def _from_spectrum(
     others = [dim for dim in density.dims if dim not in grid.dims]
     single = {dim: 0 for dim in others if density.sizes[dim] == 1}
     axes = [str(dim) for dim in others if dim not in single]
-    if len(axes) != 1 or squash(_attribute(dataset[axes[0]], "units")) not in ("hz", "hertz", "s1"):
+    if len(axes) != 1 or normalise_name(_attribute(dataset[axes[0]], "units")) not in (
+        "hz",
+        "hertz",
+        "s1",
+    ):
         raise ContentError(
             f"{density.name} is not a spectrum over time and frequency in Hz",
             "Give the file of wave parameters instead",
@@ -239,13 +244,13 @@ def _from_spectrum(
 def _verdict(array: xr.DataArray, dataset: xr.Dataset) -> xr.DataArray:
     """The worst of the provider's flags on each value."""
     ancillary = _attribute(array, "ancillary_variables").split()
-    twins = [squash(str(array.name)) + suffix for suffix in FLAG_SUFFIXES]
+    twins = [normalise_name(str(array.name)) + suffix for suffix in FLAG_SUFFIXES]
     worst = xr.DataArray(PASS)
     for flag in _variables(dataset):
         name = str(flag.name)
         is_flag = _attribute(flag, "standard_name").endswith(_FLAG_NAMES)
-        is_flag = is_flag or squash(name).endswith((*FLAG_SUFFIXES, "flagprimary"))
-        applies = squash(name) in twins or (name in ancillary and is_flag)
+        is_flag = is_flag or normalise_name(name).endswith((*FLAG_SUFFIXES, "flagprimary"))
+        applies = normalise_name(name) in twins or (name in ancillary and is_flag)
         if applies and set(flag.dims) <= set(array.dims) and flag.dtype.kind in "fiu":
             values = _load(flag)
             for code, verdict in _codes(flag).items():

@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from wavelens.buoy.names import understand
-from wavelens.buoy.record import ContentError, Record
+from wavelens.buoy.names import parse_heading
+from wavelens.buoy.record import BuoyRecord, ContentError
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.measures import to_record
 from wavelens.buoy.text.table import Table, useful_positions
 from wavelens.buoy.text.time_columns import tells_time
 
 
-def read_spotter(content: bytes, settings: BuoySettings) -> Record:
+def read_spotter(content: bytes, settings: BuoySettings) -> BuoyRecord:
+    """Read the waves, each with the wind of the same timestamp."""
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -30,7 +31,7 @@ def read_spotter(content: bytes, settings: BuoySettings) -> Record:
     if data.get("spotterId"):
         waves["spotterId"] = str(data["spotterId"])
 
-    headings = [understand(name) for name in waves]
+    headings = [parse_heading(name) for name in waves]
     if not tells_time(headings) or not any(heading.quantity == "hs" for heading in headings):
         raise ContentError(
             "its JSON has no data.waves entries with a timestamp and a significantWaveHeight",

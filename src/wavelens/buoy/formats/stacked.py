@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from wavelens.buoy.names import Heading, understand
+from wavelens.buoy.names import Heading, parse_heading
 from wavelens.buoy.record import MEASURES, ContentError, excerpt
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.text.table import Table
@@ -21,7 +21,7 @@ def unstack(table: Table, settings: BuoySettings) -> Table:
     units = table.column("unit")
     named = sorted(
         (
-            (understand(name, "" if units is None else units[row], settings.chosen), name)
+            (parse_heading(name, "" if units is None else units[row], settings.chosen), name)
             for row, name in variables.drop_duplicates().items()
         ),
         key=lambda pair: pair[0].rank,
@@ -42,7 +42,7 @@ def unstack(table: Table, settings: BuoySettings) -> Table:
         own = (variables == name) & ~table.ragged
         parts = [(heading, values)]
         if flags is not None:
-            parts.append((understand(f"{heading.key}_qc"), flags))
+            parts.append((parse_heading(f"{heading.key}_qc"), flags))
         for part, cells in parts:
             by_occasion = cells[own].groupby(occasion[own]).last()
             column = cells if heading.quantity == "hs" else occasion.map(by_occasion).fillna("")

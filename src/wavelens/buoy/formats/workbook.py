@@ -16,6 +16,7 @@ def is_workbook(content: bytes) -> bool:
 
 
 def sheets_of(content: bytes) -> dict[str, bytes]:
+    """Each sheet as tab-separated text, by its name."""
     if not content.startswith(OLD_EXCEL_MAGIC):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             require_within_limit(sum(member.file_size for member in archive.infolist()))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wavelens.buoy.flags import COMMON_CODES, verdict_of
 from wavelens.buoy.names import Heading
-from wavelens.buoy.record import MEASURES, ContentError, Record, excerpt, tidy_rows
+from wavelens.buoy.record import MEASURES, BuoyRecord, ContentError, excerpt, tidy_rows
 from wavelens.buoy.settings import BuoySettings
 from wavelens.buoy.stations import choose_station
 from wavelens.buoy.text.cells import once_per_value, says_missing, to_numbers
@@ -24,7 +24,8 @@ _COMPASS = {point: 22.5 * step for step, point in enumerate(_POINTS.split())}
 
 def to_record(
     table: Table, settings: BuoySettings, flag_codes: Mapping[float, int] = COMMON_CODES
-) -> Record:
+) -> BuoyRecord:
+    """Parse a table's times and measurements. `flag_codes` maps its flags to QARTOD's."""
     names = table.cells[table.positions("station")].mask(table.ragged, "", axis="index")
     keep, station = choose_station(names, settings)
     table = table.only(keep | table.ragged)
@@ -46,7 +47,7 @@ def to_record(
     else:
         rows = tidy_rows(found, _provider_verdict(table, sources["hs"], flag_codes))
     loss = _lost_rows(table, sources["hs"], times) or _lost_values(table, sources, found)
-    return Record(rows, station, loss)
+    return BuoyRecord(rows, station, loss)
 
 
 def _source(table: Table, quantity: str) -> int:

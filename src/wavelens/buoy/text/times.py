@@ -44,7 +44,7 @@ def parse_stamps(cells: pd.Series, order: DateOrder | None) -> tuple[pd.Series, 
 
 
 def parse_spelt(cells: pd.Series, spelling: str) -> tuple[pd.Series, pd.Series]:
-    """As `parse_stamps`, by the user's own format."""
+    """Clock readings and their offsets from UTC, by the user's own strptime format."""
     zoned = "%z" in spelling.lower()
     times = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True).dt.tz_localize(None)
     return plausible(times), _seconds(pd.Series(0 if zoned else None, cells.index, "float64"))
@@ -53,7 +53,7 @@ def parse_spelt(cells: pd.Series, spelling: str) -> tuple[pd.Series, pd.Series]:
 def parse_dates_and_clocks(
     dates: pd.Series, clocks: pd.Series, order: DateOrder | None
 ) -> tuple[pd.Series, pd.Series]:
-    """As `parse_stamps`, from their two halves."""
+    """Clock readings and their offsets from UTC, from a column of dates and one of clocks."""
     parsed = _parse_clocks(clocks)
     return parse_dates(dates, order) + parsed["since_midnight"], parsed["offset"]
 

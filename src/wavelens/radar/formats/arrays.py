@@ -25,6 +25,7 @@ UNDATED = np.datetime64("NaT", "ms")
 
 
 def read_cube(source: Source, station: Station) -> Iterator[ImageSequence]:
+    """The one sequence in a .npy or .npz file."""
     path = source.path
     member, shape = _find_cube(path)
     order = [station.radar.arrays.axis_names.index(axis) for axis in ("time", "y", "x")]
@@ -42,6 +43,7 @@ def read_cube(source: Source, station: Station) -> Iterator[ImageSequence]:
 
 
 def read_images(source: Source, station: Station) -> Iterator[ImageSequence]:
+    """The one sequence in a folder of frames, ordered by the times or numbers in their names."""
     from PIL import Image
 
     folder = source.path

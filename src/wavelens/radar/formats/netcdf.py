@@ -28,6 +28,7 @@ FIX_COORDINATES = "Write its coordinates as docs/radar.md describes"
 
 
 def read(source: Source, station: Station) -> Iterator[ImageSequence]:
+    """A file's sequences: the one zone that it holds, or the zones that are cut from it."""
     path = source.path
     with netCDF4.Dataset(path.absolute()) as file:
         name = next((name for name in DATA_NAMES if name in file.variables), None)
@@ -115,7 +116,7 @@ def write(
     axes: dict[str, Array],
     attributes: dict[str, str | int],
 ) -> None:
-    """`axes` is y and x, or azimuth and range."""
+    """Write images as CF netCDF. `axes` is y and x in metres, or azimuth and range."""
     product = "radar_cartesian" if "x" in axes else "radar_polar_regularized"
     units = {"time": f"seconds since {start}Z".replace("T", " "), "azimuth": "degree"}
     with replacing(path) as scratch, netCDF4.Dataset(scratch, "w") as file:

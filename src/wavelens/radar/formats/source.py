@@ -56,7 +56,7 @@ def check_size(path: Path, shape: tuple[int, ...], limit: int = MAX_ZONE_SAMPLES
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def blaming_file(path: Path) -> Iterator[None]:
     """Blame the file for whatever goes wrong: each decoder fails on bad bytes in its own way."""
     try:
         yield

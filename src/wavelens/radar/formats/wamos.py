@@ -17,8 +17,8 @@ from wavelens.radar.formats.source import (
     MAX_SAMPLES,
     Source,
     Station,
+    blaming_file,
     check_size,
-    reading,
 )
 from wavelens.radar.polar import PolarGrid, zones_of_scans
 from wavelens.radar.sequence import ImageSequence
@@ -54,7 +54,7 @@ class Header:
 
 def list_frames(path: Path) -> list[tuple[int, float, str]]:
     """Each frame's time, rotation time and settings, once the whole file has proved readable."""
-    with reading(path), open_unpacked(path) as stream:
+    with blaming_file(path), open_unpacked(path) as stream:
         header = _read_header(path, stream)
         for _ in header.times_ms:
             _read_frame(path, stream, header.settings)
@@ -62,6 +62,7 @@ def list_frames(path: Path) -> list[tuple[int, float, str]]:
 
 
 def read(source: Source, station: Station) -> Iterator[ImageSequence]:
+    """A sequence for each zone, from the stream's frames within the source's span of time."""
     assert source.span_ms is not None
     first, last = source.span_ms
     headers = []
@@ -170,7 +171,7 @@ def _read_frame(path: Path, stream: IO[bytes], settings: Settings) -> bytes:
 
 
 def _read_scans(path: Path, first_ms: int, last_ms: int) -> Iterator[tuple[int, Array]]:
-    with reading(path), open_unpacked(path) as stream:
+    with blaming_file(path), open_unpacked(path) as stream:
         header = _read_header(path, stream)
         settings = header.settings
         for time_ms, heading in zip(header.times_ms, header.headings_deg, strict=True):

@@ -9,7 +9,7 @@ RUINOUS = ("calm", "rain", "jamming", "ships", "saturation", "frozen", "blank")
 REPAIRABLE = ("interference", "dropped")
 
 
-def spoil_echo(fault: str, echo: Array, rng: np.random.Generator) -> Array:
+def add_echo_fault(fault: str, echo: Array, rng: np.random.Generator) -> Array:
     """Faults on the air, applied to (range, ray, time) power before the receiver."""
     spoiled: Array
     match fault:
@@ -30,7 +30,7 @@ def spoil_echo(fault: str, echo: Array, rng: np.random.Generator) -> Array:
     return spoiled
 
 
-def spoil_scans(fault: str, scans: Array, rng: np.random.Generator) -> None:
+def add_recorder_fault(fault: str, scans: Array, rng: np.random.Generator) -> None:
     """Faults in the recorder, applied in place to (time, ray, range) counts."""
     length = int(len(scans) * rng.uniform(0.4, 1))
     first = rng.integers(len(scans) - length + 1)

@@ -41,7 +41,7 @@ class Receiver:
     def counts(
         self, echo: Array, range_m: Array, gain_db: float, rng: np.random.Generator
     ) -> Array:
-        """With noise and speckle, as bytes. `range_m` broadcasts against `echo`."""
+        """The bytes stored for a mean echo, with noise and speckle. `range_m` broadcasts to it."""
         power = (echo + 1) * self._speckle(echo.shape, rng) + np.float32(1e-6)
         stc = (range_m / self.stc_range_m) ** self.stc_exponent
         power *= (10 ** ((gain_db - self.floor_db) / 10) * stc).astype(np.float32)

@@ -11,7 +11,7 @@ from wavelens.radar.polar import PolarGrid, resampler
 from wavelens.radar.sequence import ImageSequence, zone_axes
 from wavelens.radar.settings import RadarSettings, Site
 from wavelens.radar.simulator.climate import SeaState
-from wavelens.radar.simulator.faults import spoil_echo, spoil_scans
+from wavelens.radar.simulator.faults import add_echo_fault, add_recorder_fault
 from wavelens.radar.simulator.imaging import Imaging, Scene, scene_of, sea_clutter
 from wavelens.radar.simulator.surface import Patch
 
@@ -41,7 +41,7 @@ class Recording:
         ranges_m = polar.slant_ranges_m[:, None, None]
         counts = self.imaging.receiver.counts(echo, ranges_m, self.sea.gain_db, rng)
         scans = np.ascontiguousarray(counts.T)
-        spoil_scans(self.fault, scans, rng)
+        add_recorder_fault(self.fault, scans, rng)
         return scans, polar
 
     def sequence(self, zone: int) -> ImageSequence:
@@ -50,7 +50,7 @@ class Recording:
             echo, polar, rng = self._echo(zone)
             on_cells, ranges_m = self._resampled(echo.T, polar, zone), np.hypot(y[:, None], x)
             counts = self.imaging.receiver.counts(on_cells, ranges_m, self.sea.gain_db, rng)
-            spoil_scans(self.fault, counts, rng)
+            add_recorder_fault(self.fault, counts, rng)
         else:
             counts = np.rint(self._resampled(*self.scans(zone), zone)).astype(np.uint8)
         return ImageSequence(self.start, self.seconds, y, x, lambda: counts, zone, simulated=True)
@@ -91,7 +91,7 @@ class Recording:
         """The (range, ray, time) mean echo, and the generator for what follows it."""
         rng, scene = np.random.default_rng([*self.seed, zone]), self._scene(zone)
         echo = sea_clutter(self.sea, self.patch or self.draw_patch(zone, rng), scene, rng)
-        return spoil_echo(self.fault, echo, rng), scene.polar, rng
+        return add_echo_fault(self.fault, echo, rng), scene.polar, rng
 
     def _resampled(self, scans: Array, polar: PolarGrid, zone: int) -> Array:
         radar = self.station.radar

@@ -44,7 +44,7 @@ class Patch:
 
     @cached_property
     def elevation_m(self) -> Array:
-        """With the bound harmonic of a narrow band (Tayfun, 1980), which sharpens the crests."""
+        """The sea's elevation, with the bound harmonic that sharpens crests (Tayfun, 1980)."""
         return self._field(self.amplitude, self.surface.sharpness / 2 * float(self.mean_k))
 
     @cached_property
@@ -74,7 +74,10 @@ def draw_patch(
     rng: np.random.Generator,
     delay_s_m: tuple[float, float] = (0, 0),
 ) -> Patch:
-    """`delay_s_m` is how much later the beam reaches each metre to the east and to the north."""
+    """Draw a random patch of this sea, `cells` a side.
+
+    `delay_s_m` is how much later the beam reaches each metre to the east and to the north.
+    """
     axis = (2 * np.pi * scipy.fft.fftfreq(cells, cell_size_m)).astype(np.float32)
     kx, ky = np.meshgrid(axis, axis)
     # A wave that is seen with a delay which grows evenly looks like one of another wavenumber.

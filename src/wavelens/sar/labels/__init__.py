@@ -8,7 +8,7 @@ from wavelens.sar.scene import Scene
 
 
 def read_labels(path: Path, scene: Scene, name: str) -> Labels:
-    """On the scene's grid. `name` picks the scene from a file that labels several."""
+    """Read labels onto the scene's grid. `name` picks the scene from a file of several."""
     if annotations.is_annotation(path):
         return annotations.read_annotation(path, scene, name)
     if vectors.is_vector(path):
@@ -17,7 +17,7 @@ def read_labels(path: Path, scene: Scene, name: str) -> Labels:
 
 
 def scenes_labelled_in(path: Path) -> set[str]:
-    """Those that the file itself names; none, if only its own name tells its scene."""
+    """The scenes that a file of labels names; none, if only its own name tells its scene."""
     if annotations.is_annotation(path):
         return annotations.scenes_in(path)
     return vectors.scenes_in(path) if vectors.is_vector(path) else set()

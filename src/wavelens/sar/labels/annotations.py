@@ -10,7 +10,7 @@ import shapely
 from rasterio import features
 
 from wavelens.errors import BadFileError
-from wavelens.sar.labels.shapes import Labels, Shape, draw, read_json, reading
+from wavelens.sar.labels.shapes import Labels, Shape, blaming_file, draw, read_json
 from wavelens.sar.scene import Scene
 
 
@@ -19,13 +19,14 @@ def is_annotation(path: Path) -> bool:
 
 
 def scenes_in(path: Path) -> set[str]:
-    with reading(path):
+    with blaming_file(path):
         return set(map(_scene_of, read_json(path).get("images", [])))
 
 
 def read_annotation(path: Path, scene: Scene, name: str) -> Labels:
+    """Draw the shapes that a labelme or COCO file gives the scene `name` onto its grid."""
     document = read_json(path)
-    with reading(path):
+    with blaming_file(path):
         if "shapes" in document:
             size = document["imageHeight"], document["imageWidth"]
             shapes: Iterator[Shape] = map(_labelme_shape, document["shapes"])

@@ -80,7 +80,7 @@ def _meaning(path: Path, kind: str) -> str:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def blaming_file(path: Path) -> Iterator[None]:
     """Blame the file for whatever is not as its format says."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -96,7 +96,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    with reading(path):
+    with blaming_file(path):
         return _parsed(path, file_stamp(path))
 
 

@@ -13,7 +13,7 @@ from pyproj import CRS, Transformer
 from wavelens.cache import file_stamp
 from wavelens.common.arrays import Floats
 from wavelens.errors import BadFileError
-from wavelens.sar.labels.shapes import Labels, Shape, draw, read_json, reading
+from wavelens.sar.labels.shapes import Labels, Shape, blaming_file, draw, read_json
 from wavelens.sar.scene import Scene
 
 JSON_ENDINGS = (".geojson", ".json")
@@ -43,12 +43,13 @@ def is_vector(path: Path) -> bool:
 
 
 def scenes_in(path: Path) -> set[str]:
-    with reading(path):
+    with blaming_file(path):
         return _contents(path, file_stamp(path)).scenes
 
 
 def read_vector(path: Path, scene: Scene, name: str) -> Labels:
-    with reading(path):
+    """Draw the features of the scene `name` onto its grid."""
+    with blaming_file(path):
         contents, height, width = _contents(path, file_stamp(path)), *scene.pixels.shape
         several, shapes, own = len(contents.scenes) > 1, [], 0
         for feature in contents.features:

@@ -29,7 +29,7 @@ class Clutter:
         return self._passed(_ridge(self.canvas.frequency(), half_width))
 
     def along(self, half_width: float, heading: float) -> float:
-        """The same, once it is averaged along a crest that travels toward `heading`."""
+        """The background's standard deviation, averaged along a crest that travels to `heading`."""
         down, right = self.canvas.frequencies
         across = right * math.sin(heading) - down * math.cos(heading)
         along = right * math.cos(heading) + down * math.sin(heading)

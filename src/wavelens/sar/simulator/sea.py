@@ -22,7 +22,7 @@ class Sea:
 
     @classmethod
     def draw(cls, canvas: Canvas, busyness: float = 1) -> Self:
-        """`busyness` multiplies the chance of each mark."""
+        """Draw a random sea. `busyness` multiplies the chance of each mark."""
 
         def some_of(shares: Shares, factor: float) -> Floats:
             chosen = [draw for draw, share in shares.items() if canvas.chance(factor * share)]

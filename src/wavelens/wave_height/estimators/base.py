@@ -12,7 +12,7 @@ from torch import Tensor
 
 from wavelens.common.arrays import Array
 from wavelens.radar.record import Record
-from wavelens.training.loop import Epoch, Watch
+from wavelens.training.loop import Callbacks, Epoch
 from wavelens.wave_height.builtin import Builtin
 from wavelens.wave_height.card import HeightCard
 from wavelens.wave_height.estimates import Estimates
@@ -50,7 +50,7 @@ class Fitted(NamedTuple):
 class Estimator(ABC):
     @classmethod
     @abstractmethod
-    def fit(cls, data: TrainingSet, watch: Watch) -> Fitted: ...
+    def fit(cls, data: TrainingSet, callbacks: Callbacks) -> Fitted: ...
 
     @classmethod
     @abstractmethod
@@ -61,7 +61,7 @@ class Estimator(ABC):
 
     @abstractmethod
     def estimate(self, recordings: Sequence[Zones]) -> Estimates:
-        """Of all their zones, end to end."""
+        """The heights of all the recordings' zones, end to end."""
 
     def contributions(self, record: Record) -> tuple[Array, Array] | None:
         """The points that it draws from and the score of each, if it attends to points."""
@@ -69,7 +69,7 @@ class Estimator(ABC):
 
 
 class Regressor(Estimator):
-    """One that is fitted in a single step, to a row of numbers for each zone."""
+    """An estimator that is fitted in a single step, to a row of numbers for each zone."""
 
     @classmethod
     @abstractmethod
@@ -80,7 +80,7 @@ class Regressor(Estimator):
     @classmethod
     @abstractmethod
     def regress(cls, rows: Array, hs: Array, fold: Array, seed: int) -> dict[str, Array]:
-        """Its parameters. `fold` serves to choose among settings."""
+        """Fit rows to heights in metres, and return the parameters. `fold` is for choosing."""
 
     @abstractmethod
     def heights(self, rows: Array) -> Array: ...
@@ -91,7 +91,7 @@ class Regressor(Estimator):
         self.parameters, self.reading = parameters, (settings, antenna_height_m)
 
     @classmethod
-    def fit(cls, data: TrainingSet, watch: Watch) -> Fitted:
+    def fit(cls, data: TrainingSet, callbacks: Callbacks) -> Fitted:
         reading, hs, fold = (data.settings, data.antenna_height_m), data.zone_hs, data.zone_fold
         rows = cls.rows_of(data.recordings, *reading)
 

@@ -18,14 +18,14 @@ from torch.nn import functional
 from wavelens.common.arrays import Array
 from wavelens.models.storage import part, prefixed
 from wavelens.radar.record import Record
-from wavelens.training.loop import Watch, fit
+from wavelens.training.loop import Callbacks, fit
 from wavelens.wave_height.anchor import Anchor
 from wavelens.wave_height.builtin import Builtin
 from wavelens.wave_height.card import HeightCard
+from wavelens.wave_height.distillation import distilled
 from wavelens.wave_height.estimates import Estimates
 from wavelens.wave_height.estimators.base import Estimator, Fitted, TrainingSet
 from wavelens.wave_height.features import ZoneView, of_the_images
-from wavelens.wave_height.growing import regrown
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.objective import EnsembleObjective
 from wavelens.wave_height.records import Zones
@@ -58,14 +58,16 @@ class FineTuning(EnsembleObjective):
 
     def blend(self, members: nn.Module) -> tuple[float, Tensor]:
         """The members' best share beside the anchor, and the held-out heights that it gives."""
-        offered, missed = (
+        corrections, residuals = (
             self.held_out(members).log() - self.anchored,
             self.hs.log() - self.anchored,
         )
-        best = (self.hs * offered * missed).nansum() / (self.hs * offered**2 + 1e-9).nansum()
+        best = (self.hs * corrections * residuals).nansum() / (
+            self.hs * corrections**2 + 1e-9
+        ).nansum()
         labels = int(self.anchored[self.tokens.rows[:, 0]].isfinite().sum())
         share = float(best.clamp(0, 1)) * labels / (labels + DOUBTING_LABELS)
-        return share, (self.anchored + share * offered).exp()
+        return share, (self.anchored + share * corrections).exp()
 
     def validation_error(self, network: nn.Module) -> float:
         return (self.blend(network)[1] - self.hs).square().nanmean().sqrt().item()
@@ -80,15 +82,17 @@ class CalibratedSpt(Estimator):
     pretrained: bool
 
     @classmethod
-    def fit(cls, data: TrainingSet, watch: Watch) -> Fitted:
+    def fit(cls, data: TrainingSet, callbacks: Callbacks) -> Fitted:
         settings, log_hs, fold = data.settings, np.log(data.zone_hs), data.zone_fold
         tokens = Tokens.of(data.recordings, settings, data.antenna_height_m)
         start = _starting_network(data, tokens)
         own = _tokens_for(start, data.recordings, data.antenna_height_m, (settings, tokens))
         # A new rotation time or size is no reason to give up a calibration.
         view = ZoneView.of(data.recordings[0][0], "waves", 1, data.antenna_height_m)
-        telling = of_the_images(view, start.settings.sequence_features)
-        anchor, *anchors = Anchor.fit(start, own, log_hs, fold, range(settings.members), telling)
+        is_image_feature = of_the_images(view, start.settings.sequence_features)
+        anchor, *anchors = Anchor.fit(
+            start, own, log_hs, fold, range(settings.members), is_image_feature
+        )
 
         anchored = np.full(len(log_hs), np.nan)
         for number, each in enumerate(anchors):
@@ -101,7 +105,7 @@ class CalibratedSpt(Estimator):
             first = _first_member(data.builtin, objective)
             return nn.ModuleList(first() for _ in range(settings.members))
 
-        trained, history = fit(build, objective, settings, objective.hs.device, watch)
+        trained, history = fit(build, objective, settings, objective.hs.device, callbacks)
         shared = objective.blend(trained)[0], data.antenna_height_m, data.builtin is not None
         members = [each for each in trained.cpu().children() if isinstance(each, HeightNetwork)]
         by_fold = [cls(a, [m], *shared) for a, m in zip(anchors, members, strict=True)]
@@ -174,7 +178,7 @@ def _first_member(builtin: Builtin | None, objective: FineTuning) -> Callable[[]
     if builtin.card.settings.architecture == settings.architecture:
         member = HeightNetwork.restore(settings, builtin.heights.state_dict()).to(log_hs.device)
     else:
-        member = regrown(builtin.heights, settings, tokens)
+        member = distilled(builtin.heights, settings, tokens)
     with torch.no_grad():
         member.head.bias[0] += (log_hs - member.heights(tokens).log_hs).mean()
     return partial(copy.deepcopy, member)

@@ -15,7 +15,7 @@ from wavelens.errors import WavelensError
 from wavelens.models.image_rivals import SwhFormerOnImage, SwhFormerOnSpectrum, Vgg3d
 from wavelens.radar.record import Record
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Watch, fit
+from wavelens.training.loop import Callbacks, fit
 from wavelens.wave_height.card import HeightCard
 from wavelens.wave_height.estimates import Estimates
 from wavelens.wave_height.estimators.base import Estimator, Fitted, TrainingSet
@@ -87,7 +87,7 @@ class OnImages(Estimator):
     network: nn.Module
 
     @classmethod
-    def fit(cls, data: TrainingSet, watch: Watch) -> Fitted:
+    def fit(cls, data: TrainingSet, callbacks: Callbacks) -> Fitted:
         settings, records = data.settings, [zone for zones in data.recordings for zone in zones]
         hs = torch.from_numpy(data.zone_hs).float().to(pick_device())
         sides = (np.flatnonzero(side).tolist() for side in (data.zone_fold, data.zone_fold == 0))
@@ -102,7 +102,7 @@ class OnImages(Estimator):
             return scaled
 
         network, history = fit(
-            build, ImageObjective(records, hs, *sides), settings, hs.device, watch
+            build, ImageObjective(records, hs, *sides), settings, hs.device, callbacks
         )
         estimator = cls(network.cpu())
         return Fitted(estimator, [estimator], history)
@@ -122,6 +122,7 @@ class OnImages(Estimator):
 
 
 def hub_weights(repository: str) -> dict[str, Tensor]:
+    """Download a model's safetensors weights from the Hugging Face hub."""
     require_extra("rivals", "A pretrained backbone")
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file

@@ -15,7 +15,7 @@ from wavelens.models.point_rivals import NaivePointTransformer, SimplePointCloud
 from wavelens.models.spt import SpectralPointTransformer
 from wavelens.models.storage import part, prefixed
 from wavelens.radar.record import Record
-from wavelens.training.loop import Watch, fit
+from wavelens.training.loop import Callbacks, fit
 from wavelens.wave_height.card import HeightCard
 from wavelens.wave_height.estimates import Estimates
 from wavelens.wave_height.estimators.base import Estimator, Fitted, TrainingSet
@@ -43,7 +43,7 @@ def joined(points: Tensor, context: Tensor) -> Tensor:
 def outputs(
     spt: nn.Module, tokens: Tokens, wanted: Tensor, settings: Settings, seed: int
 ) -> Tensor:
-    """For the sequences in the `wanted` rows, end to end."""
+    """A network's output for each sequence in the `wanted` rows, end to end."""
     parts = []
     for rows, points in tokens.batches(wanted, settings.points, seed):
         context = zone_context(tokens.context[rows], rows != ABSENT, settings)
@@ -84,11 +84,11 @@ class PlainSpt(Estimator):
     features: int  # of each point, with its zone's
 
     @classmethod
-    def fit(cls, data: TrainingSet, watch: Watch) -> Fitted:
+    def fit(cls, data: TrainingSet, callbacks: Callbacks) -> Fitted:
         tokens = Tokens.of(data.recordings, data.settings, data.antenna_height_m)
         objective = PlainObjective.of(data, tokens)
         members, history = fit(
-            objective.build, objective, data.settings, objective.hs.device, watch
+            objective.build, objective, data.settings, objective.hs.device, callbacks
         )
         reading = data.settings, data.antenna_height_m
         whole, *by_fold = (
@@ -138,6 +138,7 @@ def _members(settings: Settings, features: int) -> nn.ModuleList:
 
 
 def point_network(settings: Settings, features: int) -> nn.Module:
+    """The untrained network that `settings.model` names, for points of so many features."""
     sizes = settings.heads, settings.width, settings.blocks
     match settings.model:
         case "spt":

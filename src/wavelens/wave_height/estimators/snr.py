@@ -37,7 +37,7 @@ def snr_rows(recordings: Sequence[Zones]) -> Array:
 
 
 def fit_lines(rows: Array, hs: Array) -> SnrLines:
-    """Each zone gets its own line, since each has its own range and look."""
+    """Fit a and b for each zone, since each has its own range and look; and for any zone."""
     zones, terms = rows[:, 0].astype(int), np.column_stack([np.ones(len(rows)), rows[:, 1]])
     groups = {str(zone): zones == zone for zone in np.unique(zones)}
     groups = {zone: kept for zone, kept in groups.items() if kept.sum() >= FEWEST_FOR_A_ZONE}

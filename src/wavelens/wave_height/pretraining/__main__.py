@@ -10,7 +10,7 @@ import numpy as np
 from wavelens.cache import Cache, fingerprint
 from wavelens.evaluation.intervals import COVERAGE
 from wavelens.radar.record import RECORD_VERSION
-from wavelens.training.loop import Watch
+from wavelens.training.loop import Callbacks
 from wavelens.wave_height.builtin import FOLDER, Builtin, BuiltinCard
 from wavelens.wave_height.pretraining import heights, spectra
 from wavelens.wave_height.pretraining.examples import simulate_examples
@@ -20,7 +20,7 @@ HELD_OUT_EVERY = 16  # basins
 
 
 def pretrain(seed: int, basins: int, scratch: Path, epochs: int | None = None) -> Builtin:
-    """`scratch` keeps the simulations and checkpoints, from which a second call carries on."""
+    """Simulate stations, and train both networks. A second call resumes from `scratch`."""
     kept = Cache(scratch / f"examples-{RECORD_VERSION}.db", budget_bytes=math.inf)
     by_basin = simulate_examples(seed, basins, kept)
     examples = [example for basin in by_basin for example in basin]
@@ -28,13 +28,13 @@ def pretrain(seed: int, basins: int, scratch: Path, epochs: int | None = None) -
     settings = replace(heights.SETTINGS, seed=seed, epochs=epochs or heights.SETTINGS.epochs)
     recipe = replace(spectra.RECIPE, seed=seed, epochs=epochs or spectra.RECIPE.epochs)
 
-    def watch(how: object) -> Watch:
-        return Watch(scratch / f"{fingerprint(how, basins, RECORD_VERSION)}.safetensors")
+    def callbacks(how: object) -> Callbacks:
+        return Callbacks(scratch / f"{fingerprint(how, basins, RECORD_VERSION)}.safetensors")
 
     objective = heights.objective_of(examples, held_out, settings)
-    height_network, history = heights.train_heights(objective, watch(settings))
+    height_network, history = heights.train_heights(objective, callbacks(settings))
     print(f"Heights at held-out stations: RMSE {history[-1].validation_error:.3f} m.")
-    spectrum_network, history = spectra.train_spectra(examples, held_out, recipe, watch(recipe))
+    spectrum_network, history = spectra.train_spectra(examples, held_out, recipe, callbacks(recipe))
     print(f"Spectra at held-out stations: divergence {history[-1].validation_error:.3f}.")
 
     width = np.quantile(objective.standard_errors(height_network), COVERAGE)

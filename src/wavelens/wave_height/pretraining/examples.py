@@ -80,7 +80,7 @@ def _as_exported(sequence: ImageSequence, rng: Generator) -> ImageSequence:
 
 
 def simulate_examples(seed: int, basins: int, cache: Cache) -> list[list[Example]]:
-    """By basin. Each is kept in the cache, so that an interrupted run carries on where it was."""
+    """The examples of each basin. They are cached, so that an interrupted run resumes."""
     keys = [f"{seed}/{number}" for number in range(basins)]
     missing = [number for number, key in enumerate(keys) if key not in cache]
     simulated = parallel_map(partial(basin_examples, seed), missing, "Simulating stations")

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from wavelens.common.arrays import Array
 from wavelens.common.progress import track
 from wavelens.training.devices import pick_device
-from wavelens.training.loop import Epoch, Watch, fit
+from wavelens.training.loop import Callbacks, Epoch, fit
 from wavelens.training.muon import Muon
 from wavelens.wave_height.network import HeightNetwork
 from wavelens.wave_height.objective import EnsembleObjective
@@ -59,6 +59,7 @@ class AcrossStations(EnsembleObjective):
 def objective_of(
     examples: Sequence[Example], held_out: Sequence[bool], settings: Settings
 ) -> AcrossStations:
+    """The examples as tokens and heights, with the held-out ones as fold 0."""
     progress, device = track(examples, "Making tokens", len(examples)), pick_device()
     tokens = Tokens.joined([Tokens.of([e.zones], settings, e.antenna_height_m) for e in progress])
     counts = torch.tensor([len(example.zones) for example in examples])
@@ -67,14 +68,17 @@ def objective_of(
     return AcrossStations(tokens.to(device), hs.to(device), fold.to(device), settings)
 
 
-def train_heights(objective: AcrossStations, watch: Watch) -> tuple[HeightNetwork, list[Epoch]]:
+def train_heights(
+    objective: AcrossStations, callbacks: Callbacks
+) -> tuple[HeightNetwork, list[Epoch]]:
+    """Train the height network from scratch, with Muon."""
     settings = objective.settings
 
     def build() -> nn.Module:
         network = HeightNetwork.fitted_to(objective.tokens, objective.hs.log(), settings)
         return nn.ModuleList([network])
 
-    members, history = fit(build, objective, settings, objective.hs.device, watch, Muon)
+    members, history = fit(build, objective, settings, objective.hs.device, callbacks, Muon)
     (network,) = members.children()
     assert isinstance(network, HeightNetwork)
     return network, history

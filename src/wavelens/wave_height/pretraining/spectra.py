@@ -11,7 +11,7 @@ from wavelens.common.arrays import Array
 from wavelens.radar.shell import DIRECTIONS_DEG, FREQUENCIES_HZ, FREQUENCY_STEP, SHAPE
 from wavelens.radar.simulator.climate import SeaState
 from wavelens.radar.simulator.surface import Surface, variance_shares
-from wavelens.training.loop import Epoch, Watch, fit
+from wavelens.training.loop import Callbacks, Epoch, fit
 from wavelens.training.muon import Muon
 from wavelens.training.recipe import Recipe
 from wavelens.wave_height.pretraining.examples import Example
@@ -67,8 +67,9 @@ def _divergence(truth: Tensor, log_estimate: Tensor) -> Tensor:
 
 
 def train_spectra(
-    examples: Sequence[Example], held_out: Sequence[bool], recipe: Recipe, watch: Watch
+    examples: Sequence[Example], held_out: Sequence[bool], recipe: Recipe, callbacks: Callbacks
 ) -> tuple[SpectrumNetwork, list[Epoch]]:
+    """Train the spectrum network from scratch, against the simulated seas' own spectra."""
     spectra = ImageSpectra.of([example.zones for example in examples])
     truth = np.array(
         [true_shares(example.sea, example.imaging.surface) for example in examples], "f4"
@@ -82,6 +83,6 @@ def train_spectra(
         network.scale_traits.fit(spectra.traits)
         return network
 
-    network, history = fit(build, objective, recipe, torch.device("cpu"), watch, Muon)
+    network, history = fit(build, objective, recipe, torch.device("cpu"), callbacks, Muon)
     assert isinstance(network, SpectrumNetwork)
     return network, history

@@ -18,10 +18,10 @@ from wavelens.settings import Params
 from wavelens.task import model_name
 from wavelens.tracking.local import USERS_URI, noted_champions
 
-SLOW_LOOK_S = 5.0
+BACKGROUND_INTERVAL_S = 5.0
 
 
-class Surroundings:
+class StationContext:
     """A fault in any of them leaves the last good one in use, and is listed in `problems`."""
 
     def __init__(self, project: Project, overrides: dict[str, Any]) -> None:
@@ -35,7 +35,7 @@ class Surroundings:
         self.problems: dict[str, str] = {}
 
     def refresh(self) -> None:
-        """Quick enough to come before each recording."""
+        """Load the settings and the champion again if they changed, before each recording."""
         try:
             stamp, params = file_stamp(self.project.params), self.params
             if stamp != self._params_stamp:
@@ -50,11 +50,11 @@ class Surroundings:
         except (WavelensError, OSError) as error:
             self._report("settings", "The new settings or model cannot be used", error)
 
-    def look_slowly(self) -> None:
-        """In a thread, since MLflow and a long buoy record take seconds to load."""
-        threading.Thread(target=self._look_for_ever, daemon=True).start()
+    def follow_in_background(self) -> None:
+        """Follow the registry and the buoy's files in a thread, since both take seconds to load."""
+        threading.Thread(target=self._follow_for_ever, daemon=True).start()
 
-    def _look_for_ever(self) -> None:
+    def _follow_for_ever(self) -> None:
         while True:
             try:
                 self._read_buoy()
@@ -63,7 +63,7 @@ class Surroundings:
                 self.problems.pop("registry", None)
             except Exception as error:  # a server that is down raises many kinds
                 self._report("registry", "The buoy's files or the registry cannot be read", error)
-            time.sleep(SLOW_LOOK_S)
+            time.sleep(BACKGROUND_INTERVAL_S)
 
     def _read_buoy(self) -> None:
         files = buoy_files(self.project.raw)

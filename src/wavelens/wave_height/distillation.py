@@ -12,7 +12,7 @@ from wavelens.wave_height.tokens import Tokens
 STEPS, BATCH_SIZE, LEARNING_RATE = 200, 32, 3e-3
 
 
-def regrown(builtin: HeightNetwork, settings: Settings, tokens: Tokens) -> HeightNetwork:
+def distilled(builtin: HeightNetwork, settings: Settings, tokens: Tokens) -> HeightNetwork:
     """All weights but SPT's are copied. The new SPT learns to give the outputs of the old one on
     the station's own points, which takes no labels."""
     device = tokens.points.device

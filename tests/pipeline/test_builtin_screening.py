@@ -6,7 +6,7 @@ import pytest
 from heights import STRANGER
 from seas import record_of
 
-from wavelens.pipeline.first_opinion import screen_labels
+from wavelens.pipeline.builtin_screening import screen_labels
 from wavelens.radar.simulator.climate import SeaState, sea_states
 from wavelens.settings import Params
 from wavelens.wave_height.records import header_row, record_table
