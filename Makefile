@@ -15,8 +15,9 @@ demo: $(VENV)/.installed
 	@echo
 	@$(BIN)/wavelens status
 
+# With a test on each core, PyTorch's own threads would only wait for each other.
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not rivals"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not slow and not rivals"
 
 test-slow: $(VENV)/.installed
 	$(BIN)/pytest -n 2 --dist worksteal -m "slow and not rivals"

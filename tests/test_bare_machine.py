@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import sys
 absent = "netCDF4 rasterio safetensors msgspec xxhash rich pydantic prefect mlflow dvc optuna"
@@ -30,6 +32,7 @@ assert history[-1].loss < history[0].loss
 """
 
 
+@pytest.mark.slow
 def test_physics_and_training_need_only_pytorch_and_scipy():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -23,6 +23,7 @@ FIRST = "data/raw/radar/20210701T000000_zone1.nc"
 TICK = "from wavelens.flows.retraining import retrain; print(retrain())"
 
 
+@pytest.mark.slow
 def test_a_tick_leaves_a_users_run_alone_even_after_a_failure(site):
     project = Project(site.root)
     State(outcome="failed").save(project)
@@ -54,6 +55,7 @@ def test_a_users_run_gives_way_to_one_that_is_under_way(site):
         assert "Another run of this project" in site.repro("--force", "match", fails=True)
 
 
+@pytest.mark.slow
 def test_a_failed_training_leaves_a_failed_run(site):
     site.set({"wave_height.learning_rate": 1e30})
     assert "the loss is nan" in site.repro(fails=True)
@@ -87,6 +89,7 @@ def test_init_mends_what_a_kill_has_cut(site):
     assert "data/raw.dvc" not in site.run("dvc", "status")
 
 
+@pytest.mark.slow
 def test_collecting_garbage_loses_no_data_behind_a_model(site):
     content = (site / FIRST).read_bytes()
     (site / FIRST).unlink()
@@ -102,6 +105,7 @@ def test_collecting_garbage_loses_no_data_behind_a_model(site):
     assert (site / FIRST).read_bytes() == content
 
 
+@pytest.mark.slow
 def test_a_project_with_no_labels_waits_without_an_error(server, tmp_path):
     site = new_site(tmp_path)
     site.set({"retrain.settle_s": 0})
@@ -113,6 +117,7 @@ def test_a_project_with_no_labels_waits_without_an_error(server, tmp_path):
 
 
 @pytest.mark.parametrize("exported", [True, False])
+@pytest.mark.slow
 def test_a_read_only_copy_gives_its_status_and_predictions(exported, site, tmp_path):
     if not exported:
         shutil.rmtree(site / ".wavelens")

@@ -46,6 +46,7 @@ def test_recordings_share_their_disk_with_the_cache_and_vault_and_buoy_files_do_
     assert {file.stat().st_nlink for file in (trained / "data/raw/buoy").iterdir()} == {1}
 
 
+@pytest.mark.slow
 def test_dvc_repro_needs_no_activated_environment(site):
     site.set({"match.tolerance_min": 29})
     output = site.run("env", f"PATH={os.defpath}", BIN / "dvc", "repro", "match")
@@ -107,6 +108,7 @@ def test_a_run_in_mlflow_has_its_curves_its_cost_and_its_data(trained):
     assert f"{sizes['train']['num_rows']} train" in run.data.params["split"]
 
 
+@pytest.mark.slow
 def test_a_clone_with_no_raw_file_trains_evaluates_and_tunes(site, tmp_path):
     clone = site.clone_without_raw_data(tmp_path)
     clone.set({"wave_height.epochs": 1, "tune.wave_height.cpu": {"members": [1]}})
@@ -159,6 +161,7 @@ def test_predictions_equal_the_evaluations(trained, tmp_path):
     assert predicted.simulated.all()
 
 
+@pytest.mark.slow
 def test_a_models_folder_predicts_outside_a_project_and_through_mlflow(trained, tmp_path):
     zones = [trained / FIRST.format(zone) for zone in (2, 3)]
     outside = Site(tmp_path)
@@ -179,6 +182,7 @@ import wavelens; assert "mlartifacts" in wavelens.__file__ or "/code/" in wavele
     assert float(trained.run(sys.executable, "-c", script).split()[-1]) == hs
 
 
+@pytest.mark.slow
 def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site):
     site.set({"wave_height.model": "snr"})
     assert ran(site.repro()) == TRAINING
@@ -189,6 +193,7 @@ def test_a_training_parameter_reruns_no_extraction_and_a_worse_model_waits(site)
     assert (site.versions(), site.aliases()["champion"]) == ([1, 2], 1)
 
 
+@pytest.mark.slow
 def test_new_labels_cost_no_fft_and_a_new_recording_only_its_own(site):
     (site / "data/raw/buoy/more.csv").write_text("time,hs,simulated\n2021-01-01T00:00Z,1.5,true\n")
     assert ran(site.repro("extract")) == ["validate"]
@@ -204,6 +209,7 @@ def test_dvc_checkout_restores_a_deleted_raw_file(site):
     assert file.read_bytes() == content
 
 
+@pytest.mark.slow
 def test_an_experiment_is_logged_and_moves_no_alias(site):
     site.run("git", "add", "--all")
     site.run("git", "config", "user.name", "Test")
@@ -220,11 +226,13 @@ def test_an_experiment_is_logged_and_moves_no_alias(site):
     assert site.aliases() == {"champion": 1}
 
 
+@pytest.mark.slow
 def test_real_data_among_simulated_stops_the_run(site):
     dataset_of(simulated()).to_netcdf(site / "data/raw/radar/real.nc")
     assert "Simulated and real data are mixed" in site.repro(fails=True)
 
 
+@pytest.mark.slow
 def test_labels_in_feet_stop_the_run_before_any_training(site):
     (file,) = (site / "data/raw/buoy").glob("simulated*")
     labels = pd.read_csv(file)

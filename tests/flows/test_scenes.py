@@ -57,6 +57,7 @@ print(model.predict(pandas.DataFrame({{"path": ["{SCENE}"]}})).to_json(orient="r
     assert json.loads(served["crests_geojson"]) == written
 
 
+@pytest.mark.slow
 def test_scenes_come_through_the_inbox_and_a_bad_mask_is_set_aside(tmp_path):
     site = new_site(tmp_path)
     site.set({"retrain.settle_s": 0})

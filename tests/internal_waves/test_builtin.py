@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from real_files import real_data
 from sar_files import arcs, speckle, write_tiff
 from sites import Site
@@ -40,6 +41,7 @@ def test_it_finds_waves_in_real_pictures(tmp_path):
     assert (pd.read_csv(tmp_path / "found/summary.csv").crests > 0).sum() >= 8
 
 
+@pytest.mark.slow
 def test_its_recipe_runs(tmp_path, monkeypatch):
     monkeypatch.setattr("wavelens.internal_waves.pretraining.VALIDATION_CROPS", 4)
     rebuilt = pretrain(0, Budget(epochs=1, scenes_per_epoch=2, uses=1, batch_size=2), tmp_path)

@@ -26,6 +26,7 @@ def split_as(scenes, **counts):
     return scenes[: len(sides)].assign(split=sides)
 
 
+@pytest.mark.slow
 def test_a_new_network_finds_crests_it_has_not_seen(scenes, store, quick, tmp_path):
     scenes = split_as(scenes, train=14, validation=4, test=6)
     train(scenes, store, quick, None)[0].save(tmp_path)
@@ -52,6 +53,7 @@ def test_a_resumed_training_ends_where_an_unbroken_one_does(
     torch.testing.assert_close(resumed.weights, unbroken.weights, atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_a_handful_of_scenes_is_cross_validated_from_the_built_in_model(model, scenes, store):
     few = split_as(scenes, train=4)
     trained, history = train(few, store, replace(BRIEF, width=8), model)
@@ -60,6 +62,7 @@ def test_a_handful_of_scenes_is_cross_validated_from_the_built_in_model(model, s
     assert history[0].validation_error < 0.4
 
 
+@pytest.mark.slow
 def test_a_training_that_does_harm_leaves_the_built_in_weights(model, scenes, store):
     few = split_as(scenes, train=3, validation=3)
     trained, _ = train(few, store, replace(BRIEF, fine_tuning_rate=30), None)

@@ -15,6 +15,7 @@ def copies_of(content, site):
     return [file for file in files if file.read_bytes() == content]
 
 
+@pytest.mark.slow
 def test_only_old_calm_unlabelled_recordings_go_and_their_rows_stay(station):
     site, kinds = station.site, {"calm": 40, "storm": 30, "labelled": 20, "recent": 1}
     files = {
@@ -45,6 +46,7 @@ def test_only_old_calm_unlabelled_recordings_go_and_their_rows_stay(station):
     pd.testing.assert_frame_equal(station.series(), before, atol=0.002)
 
 
+@pytest.mark.slow
 def test_what_a_model_learnt_from_stays_though_its_labels_are_withdrawn(site):
     examples = pd.read_parquet(Station(site).project.table("wave_height"))
     learnt = set(examples.file[examples.split.isin(["train", "validation"])])

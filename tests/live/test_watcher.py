@@ -161,6 +161,7 @@ def test_a_change_of_gain_is_noticed_until_its_repair_is_dated(station):
     wait_until(lambda: not catch_up(watcher)["alarms"], 30)
 
 
+@pytest.mark.slow
 def test_a_rollback_is_taken_up_and_a_period_is_recomputed(site):
     station = Station(site)
     registry, watcher = Registry(site.root, "wave_height"), station.watcher()

@@ -58,6 +58,7 @@ def test_a_moved_project_keeps_its_champion(site, tmp_path):
     assert "else%20where" in registry.client.get_model_version_download_uri("wave-height", "1")
 
 
+@pytest.mark.slow
 def test_a_rollback_that_is_killed_at_any_step_is_whole_or_not_begun(site, registry, monkeypatch):
     writes = [
         name for name in dir(registry.client) if re.match("(set|delete)_registered_model_", name)
@@ -91,6 +92,7 @@ def test_a_rollback_waits_for_a_judgement(site, registry):
     assert site.aliases() == {"champion": 2, "previous": 1, "challenger": 3}
 
 
+@pytest.mark.slow
 def test_the_champion_loads_without_mlflow_until_someone_moves_its_alias(site, registry):
     script = (
         "import sys; from wavelens.api import Workspace\n"

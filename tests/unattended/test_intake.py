@@ -60,6 +60,7 @@ def station(site):
     return Station(site)
 
 
+@pytest.mark.slow
 def test_bad_labels_are_held_and_the_next_good_batch_goes_through(station):
     labels = station.record(60)
     station.ingest()
@@ -85,6 +86,7 @@ def test_bad_labels_are_held_and_the_next_good_batch_goes_through(station):
     assert "feet.csv" not in station.names("data/held")
 
 
+@pytest.mark.slow
 def test_a_loss_of_gain_that_clips_is_drift_and_not_bad_labels(station):
     summary = station.ingest(buoy=station.record(30, gain_db=-20))
     assert station.names("data/held") == []

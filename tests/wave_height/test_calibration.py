@@ -45,6 +45,7 @@ def test_thirty_labels_give_a_good_height_in_its_interval(stranger_model, strang
     [{"model": "law"}, {"model": "trees"}, {"model": "snr"}, {"pretrain_below": 0}],
     ids=str,
 )
+@pytest.mark.slow
 def test_spt_beats_each_plain_model(rival, error_with, stranger_model, stranger_fresh):
     assert relative_error(stranger_model, stranger_fresh) < 0.85 * error_with(**rival)
 
@@ -60,10 +61,12 @@ def test_zeroing_the_network_or_its_transformer_costs_accuracy(
     assert relative_error(zeroed, stranger_fresh) > cost * whole
 
 
+@pytest.mark.slow
 def test_labels_stand_in_for_the_antennas_height(error_with):
     assert error_with(replace(STRANGER.station, site=Site())) < 0.09
 
 
+@pytest.mark.slow
 def test_a_few_mild_seas_do_for_higher_ones(stranger_labels, stranger_fresh):
     mild = [each for each in stranger_labels if each.hs < 1.7]
     higher = [each for each in stranger_fresh if each.hs > 2.5]

@@ -74,6 +74,7 @@ def test_a_height_depends_on_its_own_recording_alone(model, recordings):
     assert model.estimate([one.zones[::-1]]).hs[::-1] == pytest.approx(together, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_nothing_that_judges_a_fold_has_learnt_from_it(recordings):
     data = training_set(recordings, replace(QUICK, epochs=2), 50)
     doubled = [
@@ -94,6 +95,7 @@ def test_nothing_that_judges_a_fold_has_learnt_from_it(recordings):
     assert (moved > 1e-6).tolist() == [True, False, True, True]
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_model(recordings):
     first, again, other = (
         fitted(recordings, replace(QUICK, epochs=1, seed=s)).estimator.members[0].head.weight
@@ -151,6 +153,7 @@ def test_points_are_drawn_by_amplitude():
     assert (drawn.bincount() / 5000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_network_of_another_size_starts_out_doing_what_the_built_in_one_does(recordings):
     builtin = load_builtin().heights
     larger = replace(builtin.settings, points=64, heads=4, width=48, blocks=2)
