@@ -99,6 +99,13 @@ def predict(
     depth: Annotated[
         float | None, Option(metavar="M", help="Of the water. By default, from the waves.")
     ] = None,
+    zone_at: Annotated[
+        tuple[float, float] | None,
+        Option(
+            metavar="M DEG",
+            help="The range and bearing of the one zone to read, as of a cube or image frames.",
+        ),
+    ] = None,
     per_zone: Annotated[
         bool, Option("--per-zone", help="A row per zone, not per recording.")
     ] = False,
@@ -113,7 +120,8 @@ def predict(
     from wavelens.wave_height.output import write_predictions
 
     inputs = _inputs(paths, out, *([".nc"] if spectrum else [".csv", ".nc"]))
-    site = {"site.antenna_height_m": antenna_height, "site.depth_m": depth}
+    zones = {1: {"range_m": zone_at[0], "bearing_deg": zone_at[1]}} if zone_at else None
+    site = {"site.antenna_height_m": antenna_height, "site.depth_m": depth, "radar.zones": zones}
     with _workspace(site | _geometry(cell_size, rotation_time, axes)) as workspace:
         table = workspace.predict(inputs, model, per_zone=per_zone, spectra=spectrum)
     write_predictions(table, out)

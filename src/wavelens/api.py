@@ -248,7 +248,8 @@ class Workspace:
             given = {name: site[name] for name in site if f"site.{name}" in self._given}
             self._restored = stored, Predictor.restore(stored, **given)
         said = [key.removeprefix("radar.arrays.") for key in self._given]
-        return self._restored[1].with_geometry(params.radar.arrays, said)
+        predictor = self._restored[1].with_geometry(params.radar.arrays, said)
+        return predictor.with_zones(params.radar.zones) if "radar.zones" in said else predictor
 
     def _report(self, faults: list[Fault], results: int, what: str) -> None:
         if not results:

@@ -13,8 +13,11 @@ from sites import Site
 from wavelens.api import Workspace
 from wavelens.common.qartod import FAIL, SUSPECT
 from wavelens.models.storage import WEIGHTS, StoredModel
+from wavelens.radar.formats.source import Station
 from wavelens.radar.settings import RadarSettings, Zone
+from wavelens.radar.settings import Site as SiteSettings
 from wavelens.radar.simulator.climate import SeaState
+from wavelens.radar.simulator.recording import Recording
 from wavelens.wave_height.builtin import FOLDER, Builtin
 from wavelens.wave_height.pretraining.__main__ import pretrain
 
@@ -88,6 +91,27 @@ def test_the_command_works_outside_a_project(tmp_path):
     Site(tmp_path).wavelens("predict", "first.nc", "--antenna-height", 50, "--out", "sea.csv")
     (row,) = pd.read_csv(tmp_path / "sea.csv").itertuples()
     assert (row.hs, row.quality) == (pytest.approx(ROUGH.hs, rel=0.25), SUSPECT)
+
+
+def test_a_cube_gets_a_wide_interval_until_it_is_told_where_it_lies(tmp_path):
+    radar = RadarSettings(zones={1: Zone(range_m=700, bearing_deg=60)}, cells=96, frames=32)
+    station = Station(SiteSettings(antenna_height_m=20, depth_m=40), radar)
+    sea = SeaState(hs=2, tp=8, direction=70)
+    frames = Recording(START, sea, station, (0,)).sequence(1).load()
+    np.save(tmp_path / "20240131T060000.npy", frames[:, ::-1])
+
+    def row(*options):
+        geometry = "--cell-size", 7.5, "--rotation-time", 2.5, "--antenna-height", 20
+        Site(tmp_path).wavelens(
+            "predict", "20240131T060000.npy", "--out", "sea.csv", *geometry, *options
+        )
+        return pd.read_csv(tmp_path / "sea.csv").iloc[0]
+
+    unplaced, placed = row(), row("--zone-at", 700, 60)
+    assert unplaced.hs_low < sea.hs < unplaced.hs_high
+    assert "--zone-at" in unplaced.reason
+    assert placed.hs == pytest.approx(sea.hs, rel=0.2)
+    assert "--zone-at" not in placed.reason
 
 
 def predicted(name, tmp_path, **site):

@@ -51,6 +51,12 @@ def format_of(file: Path) -> str:
     raise BadFileError(file, *next(why for ending, why in REFUSED.items() if ending.search(name)))
 
 
+def is_placed_by_default(file: str, radar: RadarSettings) -> bool:
+    """Whether it is a bare array, which holds no range, and nobody has said where the zones lie."""
+    places_itself = any(FORMATS[name].search(file.lower()) for name in ("netcdf", "wamos"))
+    return not places_itself and radar.zones == RadarSettings().zones
+
+
 def read_sequences(source: Source, station: Station) -> Iterator[ImageSequence]:
     """Yield a source's sequences. Load each before the next: the file is open only until then."""
     with blaming_file(source.path):

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from wavelens.models.storage import StoredModel
 from wavelens.radar.formats.source import Station
 from wavelens.radar.quality import Verdict, clock_doubts, judge, unfit_for_height
 from wavelens.radar.record import Record
-from wavelens.radar.settings import ArrayGeometry, ExtractSettings
+from wavelens.radar.settings import ArrayGeometry, ExtractSettings, Zone
 from wavelens.training.devices import torch_threads
 from wavelens.wave_height.builtin import Builtin
 from wavelens.wave_height.model import HeightModel
@@ -47,7 +48,15 @@ class Predictor:
 
     @classmethod
     def uncalibrated(cls, builtin: Builtin, station: Station, extract: ExtractSettings) -> Self:
-        return cls(station, extract, UncalibratedModel(builtin, station.site.antenna_height_m))
+        from wavelens.radar.reader import is_placed_by_default
+
+        lacks_range = partial(is_placed_by_default, radar=station.radar)
+        model = UncalibratedModel(builtin, station.site.antenna_height_m, lacks_range)
+        return cls(station, extract, model)
+
+    def with_zones(self, zones: dict[int, Zone]) -> Self:
+        """A copy that takes the zones to lie there."""
+        return self._with_radar(zones=zones)
 
     def with_geometry(self, arrays: ArrayGeometry, said: Collection[str] = ()) -> Self:
         """A copy that reads bare arrays with this geometry.
@@ -59,7 +68,10 @@ class Predictor:
             defaults = vars(ArrayGeometry())
             given = {k: v for k, v in vars(arrays).items() if k in said or v != defaults[k]}
             arrays = replace(self.station.radar.arrays, **given)
-        radar = replace(self.station.radar, arrays=arrays)
+        return self._with_radar(arrays=arrays)
+
+    def _with_radar(self, **changes: Any) -> Self:
+        radar = replace(self.station.radar, **changes)
         return replace(self, station=replace(self.station, radar=radar))
 
     def predict(

@@ -26,7 +26,7 @@ from wavelens.wave_height.tokens import Tokens
 MOST_ZONES = 4  # intervals have a width for each number of zones up to this
 MOST_FOR_INTERVALS = 1500  # recordings
 MOST_FOR_ANTENNA = 100
-USUAL_RANGE_OVER_HEIGHT = 40
+FIRST_RANGE_OVER_HEIGHT = 40  # from which an unknown antenna's height is sought
 
 
 def train(
@@ -85,7 +85,7 @@ def training_set(
 def _likely_antenna_height_m(labelled: Sequence[Labelled], builtin: Builtin | None) -> float:
     """The one at which the built-in model's heights are about right; without it, any will do."""
     some = labelled[:: math.ceil(len(labelled) / MOST_FOR_ANTENNA)]
-    height_m = max(some[0].zones[0].grid.range_m, 400) / USUAL_RANGE_OVER_HEIGHT
+    height_m = max(some[0].zones[0].grid.range_m, 400) / FIRST_RANGE_OVER_HEIGHT
     for _ in range(3 if builtin else 0):
         assert builtin is not None
         tokens = Tokens.of([each.zones for each in some], builtin.card.settings, height_m)

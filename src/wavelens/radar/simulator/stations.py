@@ -16,6 +16,7 @@ from wavelens.radar.simulator.limits import (
     CELL_SIZES_M,
     RANGE_OVER_HEIGHT,
     ROTATION_TIMES_S,
+    USUAL_RANGE_OVER_HEIGHT,
 )
 from wavelens.radar.simulator.receiver import Receiver
 from wavelens.radar.simulator.recording import Recording
@@ -82,7 +83,7 @@ def random_basin(rng: Generator) -> Basin:
 def random_station(rng: Generator, basin: Basin) -> SimulatedStation:
     while True:
         height_m = _mostly(rng, (15, 90), ANTENNA_HEIGHTS_M)
-        range_m = height_m * _mostly(rng, (18, 75), RANGE_OVER_HEIGHT)
+        range_m = height_m * _mostly(rng, USUAL_RANGE_OVER_HEIGHT, RANGE_OVER_HEIGHT)
         if 0.85 * basin.cells * basin.cell_size_m < range_m < 4500:
             break
     first_bearing, apart = rng.uniform(0, 360), rng.uniform(25, 125)
