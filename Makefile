@@ -64,9 +64,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	@touch $@
 
 # The rivals extra, laid over the environment. PyPI's torchvision needs PyPI's own, larger PyTorch.
+# From 2.19, httpx2 overflows on a very long HF_HUB_ETAG_TIMEOUT.
 $(RIVALS)/.installed: | $(VENV)/.installed
 	mkdir -p "$(RIVALS)"
 	grep -E '^(numpy|pillow|safetensors|fsspec)==' constraints.txt > "$(RIVALS)/constraints.txt"
 	$(BIN)/pip install --quiet --no-compile --target "$(RIVALS)" --constraint "$(RIVALS)/constraints.txt" \
-		torch==2.14.1 torchvision==0.29.1 segmentation-models-pytorch==0.5.0
+		torch==2.14.1 torchvision==0.29.1 segmentation-models-pytorch==0.5.0 \
+		timm==1.1.0 huggingface-hub==2.10.0 httpx2==2.18.5
 	@touch "$@"
