@@ -23,7 +23,7 @@ def mask_of_format_1(network, coarse_factor, contrast):
     return version1.wave_mask(version1.two_passes(one_pass, coarse_factor, contrast))
 
 
-@pytest.mark.parametrize("shape", [(20, 33), (400, 817), (513, 1400)])
+@pytest.mark.parametrize("shape", [(20, 33), (400, 817), (385, 1000)])
 def test_tiles_add_up_to_the_whole(shape):
     contrast = np.random.default_rng(0).standard_normal(shape, np.float32)
     contrast[:5] = np.nan
@@ -32,7 +32,7 @@ def test_tiles_add_up_to_the_whole(shape):
     np.testing.assert_allclose(found.probability, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("side", "tile", "count"), [(512, 512, 1), (544, 320, 4), (1344, 512, 9)])
+@pytest.mark.parametrize(("side", "tile", "count"), [(384, 384, 1), (512, 320, 4), (960, 384, 9)])
 def test_tiles_are_no_larger_than_a_scene_needs(side, tile, count):
     shapes = []
 

@@ -18,7 +18,8 @@ from wavelens.models.storage import StoredModel
 from wavelens.sar.contrast import SCALING
 from wavelens.training.devices import pick_device
 
-TILING = Tiling(side_px=512, step_px=416, both_ways_up=True, fitted=True)
+# Tiles of 512 would be quicker, but mark more of real seas that have no waves.
+TILING = Tiling(side_px=384, step_px=288, both_ways_up=True, fitted=True)
 PAPER_TILING = Tiling(side_px=256, step_px=256, both_ways_up=False)
 
 
