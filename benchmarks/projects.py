@@ -1,7 +1,6 @@
 """Site projects, driven as users drive them."""
 
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -26,13 +25,13 @@ def run(folder: Path, program: str, *arguments: object) -> tuple[float, float, s
 
 
 def seconds_to_start(folder: Path, command: str, ready: str) -> float:
-    """Until a command that runs on has printed `ready`. It is then interrupted."""
+    """Until a command that runs on has printed `ready`. It is then stopped."""
     started, arguments = time.perf_counter(), [BIN / "wavelens", *command.split()]
     with subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         if not any(ready in line for line in process.stdout):
             sys.exit(f"`wavelens {command}` did not start.")
         seconds = time.perf_counter() - started
-        process.send_signal(signal.SIGINT)
+        process.terminate()
         process.communicate()
     return seconds
 
